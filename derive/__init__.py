@@ -1,0 +1,1 @@
+"""Exact mathematics: class models in, derivations out."""

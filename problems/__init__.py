@@ -1,0 +1,1 @@
+"""Problem files in, verified worked solutions out."""

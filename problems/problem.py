@@ -1,0 +1,51 @@
+"""The frozen description of an exercise. Every number in it is an exact SymPy expression."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sympy import Expr, Symbol
+
+    from derive.families import Model
+    from derive.rules import RuleChoice
+
+    Rows = tuple[tuple[Expr, ...], ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    title: str
+    names: tuple[str, ...]
+    priors: tuple[Expr, ...]
+    models: tuple[Model, ...]  # empty where posteriors or likelihoods are given instead
+    features: tuple[str, ...]
+    x: tuple[Symbol, ...]  # the features as they stand in formulas
+    actions: tuple[str, ...]  # the decisions; "reject" is last
+    loss: Rows  # row = decision, column = true class; utilities are negated, and the reject row is included
+    rule: RuleChoice
+    costs: str = "zero-one"  # how the loss was stated: "zero-one", "loss" or "utility"
+    reject: bool = False
+    classify: Rows = ()
+    words: tuple[tuple[str, ...], ...] = ()  # for each feature whose values are words: the words, coded 0, 1, ...
+    posteriors: Rows = ()
+    likelihoods: Rows = ()
+    observations: int = 1
+    symbols: Mapping[Symbol, str] = field(default_factory=dict)  # those still free: "real", "positive", "probability"
+    values: Mapping[str, Expr] = field(default_factory=dict)  # declared names that were given a value
+    ask: tuple[str, ...] = ()  # empty: the usual quantities that apply
+    statement: str = ""
+    parts: Mapping[str, Problem] = field(default_factory=dict)  # by letter; a part's statement is its text
+    compare: tuple[RuleChoice, ...] = ()  # further rules, set side by side with the problem's own
+    what_if: Any = None
+    fitted: Any = None  # the samples and estimates, where the models come from data
+    table: Mapping[str, Any] = field(default_factory=dict)  # the file as loaded, with a part's keys laid over it
+    folder: Path = Path()  # what paths in the file are relative to
+    origin: str = "problem"  # the file's name, for messages
+
+    @property
+    def dimension(self) -> int:
+        return len(self.x)
