@@ -2,4 +2,16 @@
 
 
 class Refusal(ValueError):
-    """A model that is not valid, or a combination that the engine cannot do. The message says which, and the mend."""
+    """A combination that the engine cannot do. The message names it, and the mend."""
+
+
+class Invalid(Refusal):
+    """Data that describe no probability model."""
+
+
+class Undecided(Refusal):
+    """A sign that could not be proved."""
+
+
+class NoClosedForm(Refusal):
+    """The result exists, but only as a number."""

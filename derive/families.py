@@ -1,0 +1,458 @@
+"""The families of class models on one feature.
+
+A family is a dataclass whose fields are its parameters. Declaring it here makes it readable from problem files;
+`numeric.families` needs a twin under the same name.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
+
+from sympy import (
+    Add,
+    Dummy,
+    Expr,
+    Integer,
+    Rational,
+    S,
+    Symbol,
+    atan,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+    log,
+    lowergamma,
+    oo,
+    pi,
+    sqrt,
+    uppergamma,
+)
+
+from derive import notation
+from derive.errors import Invalid, Refusal
+from derive.logarithms import exponential, ln, multiplied_out
+from derive.signs import compare, larger, sign, smaller
+from derive.special import Phi
+from derive.terms import Piece, Term, Terms, value_at
+
+FAMILIES: dict[str, type[Model]] = {}
+MOST_TRIALS = 5000
+_LONGEST_SUM = 30
+
+
+def parameter(letter: str, kind: str = "real") -> Any:
+    return field(metadata={"letter": letter, "kind": kind})
+
+
+def require(value: Expr, kind: str, name: str) -> None:
+    if kind == "positive" and sign(value) <= 0:
+        raise Invalid(f"{name} must be positive, not {value}")
+    if kind == "probability" and (sign(value) < 0 or compare(value, S.One) > 0):
+        raise Invalid(f"{name} must lie between 0 and 1, not {value}")
+    if kind == "count" and not (value.is_Integer and 0 < value <= MOST_TRIALS):
+        raise Invalid(f"{name} must be a whole number from 1 to {MOST_TRIALS}, not {value}")
+
+
+@dataclass(frozen=True)
+class Model:
+    family: ClassVar[str]
+    title: ClassVar[str]
+    formula: ClassVar[str] = ""  # LaTeX, with @name for a parameter and @x for the feature
+    discrete: ClassVar[bool] = False
+
+    def __init_subclass__(cls, typed: bool = False) -> None:
+        if typed:
+            FAMILIES[cls.family] = cls
+
+    @property
+    def dimension(self) -> int:
+        return 1
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def letters(self) -> dict[str, str]:
+        return {each.name: each.metadata["letter"] for each in fields(self) if "letter" in each.metadata}
+
+    def validate(self) -> None:
+        for each in fields(self):
+            if "kind" in each.metadata:
+                require(getattr(self, each.name), each.metadata["kind"], each.name)
+
+    def written(self, x: str, write: Callable[[str], str]) -> str:
+        """The formula, with each parameter as `write` gives it from its name."""
+        return re.sub(r"@([a-z]+)", lambda match: x if match[1] == "x" else write(match[1]), self.formula)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        """The density at a point; for a discrete model, the point's probability."""
+        raise NotImplementedError
+
+    def mass(self, low: Any, high: Any) -> Expr:
+        """The probability of a closed interval or box."""
+        raise NotImplementedError
+
+    def moments(self) -> tuple[Any, Any]:
+        """The mean and the variance, or covariance matrix."""
+        raise Refusal(f"a {self.title} class has no mean and variance here")
+
+    def marginal(self, feature: int) -> Model:
+        return self
+
+
+class Continuous(Model):
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        """Left to right, split at every kink and jump."""
+        raise NotImplementedError
+
+    def below(self, t: Expr) -> Expr:
+        """The distribution function, inside the support."""
+        return 1 - self.above(t)
+
+    def above(self, t: Expr) -> Expr:
+        return 1 - self.below(t)
+
+    def mass(self, low: Expr, high: Expr) -> Expr:
+        pieces = self.pieces(VARIABLE)
+        start, end = pieces[0].low, pieces[-1].high
+        low, high = larger(start, low), smaller(end, high)
+        if low == start and high == end:
+            return S.One
+        if compare(low, end) >= 0 or compare(high, start) <= 0:
+            return S.Zero
+        return self.below(high) if low == start else self.above(low) if high == end else self.between(low, high)
+
+    def between(self, low: Expr, high: Expr) -> Expr:
+        return self.below(high) - self.below(low)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        for piece in self.pieces(VARIABLE):
+            if compare(piece.low, point[0]) <= 0 <= compare(piece.high, point[0]):
+                return value_at(piece.terms, VARIABLE, point[0])
+        return S.Zero
+
+
+VARIABLE = Dummy("x", real=True)
+
+
+def _whole(low: Expr, high: Expr, factor: Expr, exponent: Expr = S.Zero) -> tuple[Piece, ...]:
+    return (Piece(low, high, (Term(factor, exponent),)),)
+
+
+@dataclass(frozen=True)
+class Normal(Continuous, typed=True):
+    family, title = "normal", "normal"
+    formula = r"\frac{1}{\sqrt{2\pi \cdot @variance}} \exp\left(-\frac{(@x - @mean)^2}{2 \cdot @variance}\right)"
+    mean: Expr = parameter("m")
+    variance: Expr = parameter(r"\sigma^2", "positive")
+
+    @property
+    def sd(self) -> Expr:
+        return sqrt(self.variance)
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(-oo, oo, 1 / (self.sd * sqrt(2 * pi)), -((x - self.mean) ** 2) / (2 * self.variance))
+
+    def standardized(self, t: Expr) -> Expr:
+        return multiplied_out((t - self.mean) / self.sd) if t.free_symbols else (t - self.mean) / self.sd
+
+    def below(self, t: Expr) -> Expr:
+        return Phi(self.standardized(t))
+
+    def above(self, t: Expr) -> Expr:
+        return Phi(-self.standardized(t))
+
+    def between(self, low: Expr, high: Expr) -> Expr:
+        # On the right of the mean, the difference of two small tails keeps its digits.
+        if (low + self.mean).is_number and compare(low, self.mean) > 0:
+            return self.above(low) - self.above(high)
+        return super().between(low, high)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.mean, self.variance
+
+
+@dataclass(frozen=True)
+class Uniform(Continuous, typed=True):
+    family, title, formula = "uniform", "uniform", r"\frac{1}{@high - @low}"
+    low: Expr = parameter(r"\ell")
+    high: Expr = parameter("h")
+
+    def validate(self) -> None:
+        if compare(self.low, self.high) >= 0:
+            raise Invalid(f"low ({self.low}) must be less than high ({self.high})")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(self.low, self.high, 1 / (self.high - self.low))
+
+    def below(self, t: Expr) -> Expr:
+        return (t - self.low) / (self.high - self.low)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return (self.low + self.high) / 2, (self.high - self.low) ** 2 / 12
+
+
+@dataclass(frozen=True)
+class Exponential(Continuous, typed=True):
+    family, title, formula = "exponential", "exponential", r"@rate\, e^{-@rate\, @x}"
+    rate: Expr = parameter(r"\lambda", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(S.Zero, oo, self.rate, -self.rate * x)
+
+    def above(self, t: Expr) -> Expr:
+        return exponential(-self.rate * t)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return 1 / self.rate, 1 / self.rate**2
+
+
+@dataclass(frozen=True)
+class Laplace(Continuous, typed=True):
+    family, title = "laplace", "Laplace"
+    formula = r"\frac{1}{2 \cdot @scale} \exp\left(-\frac{\lvert @x - @location \rvert}{@scale}\right)"
+    location: Expr = parameter("m")
+    scale: Expr = parameter("b", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        height, slope = 1 / (2 * self.scale), (x - self.location) / self.scale
+        return _whole(-oo, self.location, height, slope) + _whole(self.location, oo, height, -slope)
+
+    def below(self, t: Expr) -> Expr:
+        side = compare(t, self.location)
+        tail = exponential(-side * (t - self.location) / self.scale) / 2
+        return 1 - tail if side > 0 else tail
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.location, 2 * self.scale**2
+
+
+@dataclass(frozen=True)
+class Cauchy(Continuous, typed=True):
+    family, title = "cauchy", "Cauchy"
+    formula = r"\frac{@scale}{\pi \left((@x - @location)^2 + {@scale}^2\right)}"
+    location: Expr = parameter("m")
+    scale: Expr = parameter("b", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(-oo, oo, self.scale / (pi * ((x - self.location) ** 2 + self.scale**2)))
+
+    def below(self, t: Expr) -> Expr:
+        return S.Half + atan(multiplied_out((t - self.location) / self.scale)) / pi
+
+
+@dataclass(frozen=True)
+class Rayleigh(Continuous, typed=True):
+    family, title = "rayleigh", "Rayleigh"
+    formula = r"\frac{@x}{{@sigma}^2} \exp\left(-\frac{{@x}^2}{2 \cdot {@sigma}^2}\right)"
+    sigma: Expr = parameter(r"\sigma", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(S.Zero, oo, x / self.sigma**2, -(x**2) / (2 * self.sigma**2))
+
+    def above(self, t: Expr) -> Expr:
+        return exponential(-(t**2) / (2 * self.sigma**2))
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.sigma * sqrt(pi / 2), (2 - pi / 2) * self.sigma**2
+
+
+def _gamma_function(shape: Expr) -> Expr:
+    return gamma(shape, evaluate=bool(shape.is_Rational and shape <= _LONGEST_SUM))
+
+
+def upper_tail(shape: Expr, z: Expr) -> Expr:
+    """P(Z > z) for a gamma variable of unit rate; written out for a small whole shape."""
+    if shape.is_Integer and shape <= _LONGEST_SUM:
+        return exponential(-z) * Add(*[z**k / factorial(k) for k in range(shape)])
+    return uppergamma(shape, z, evaluate=False) / _gamma_function(shape)
+
+
+def lower_tail(shape: Expr, z: Expr) -> Expr:
+    if shape.is_Integer and shape <= _LONGEST_SUM:
+        return 1 - upper_tail(shape, z)
+    return lowergamma(shape, z, evaluate=False) / _gamma_function(shape)
+
+
+@dataclass(frozen=True)
+class Gamma(Continuous, typed=True):
+    family, title = "gamma", "gamma"
+    formula = r"\frac{{@rate}^{@shape}}{\Gamma(@shape)}\, {@x}^{@shape - 1} e^{-@rate\, @x}"
+    shape: Expr = parameter("k", "positive")
+    rate: Expr = parameter(r"\lambda", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        if self.shape.is_Rational and self.shape.q <= 2 and self.shape <= _LONGEST_SUM:
+            height = self.rate**self.shape / gamma(self.shape)
+            return _whole(S.Zero, oo, height * x ** (self.shape - 1), -self.rate * x)
+        # Odd or huge powers of the rate stay in the exponent, where they cost nothing.
+        exponent = self.shape * ln(self.rate) - self.rate * x
+        return _whole(S.Zero, oo, x ** (self.shape - 1) / _gamma_function(self.shape), exponent)
+
+    def below(self, t: Expr) -> Expr:
+        return lower_tail(self.shape, self.rate * t)
+
+    def above(self, t: Expr) -> Expr:
+        return upper_tail(self.shape, self.rate * t)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.shape / self.rate, self.shape / self.rate**2
+
+
+@dataclass(frozen=True)
+class Lognormal(Continuous, typed=True):
+    family, title = "lognormal", "lognormal"
+    formula = r"\frac{1}{@x \cdot @sigma \sqrt{2\pi}} \exp\left(-\frac{(\ln @x - @mu)^2}{2 \cdot {@sigma}^2}\right)"
+    mu: Expr = parameter(r"\mu")
+    sigma: Expr = parameter(r"\sigma", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(S.Zero, oo, 1 / (x * self.sigma * sqrt(2 * pi)), -((log(x) - self.mu) ** 2) / (2 * self.sigma**2))
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        return super().density(point) if sign(point[0]) > 0 else S.Zero
+
+    def below(self, t: Expr) -> Expr:
+        return Phi((ln(t) - self.mu) / self.sigma)
+
+    def above(self, t: Expr) -> Expr:
+        return Phi((self.mu - ln(t)) / self.sigma)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return exp(self.mu + self.sigma**2 / 2), (exp(self.sigma**2) - 1) * exp(2 * self.mu + self.sigma**2)
+
+
+@dataclass(frozen=True)
+class Maximum(Continuous):
+    """The largest of n uniform draws."""
+
+    family, title = "maximum", "largest-value"
+    formula = r"\frac{@n\, (@x - @low)^{@n - 1}}{(@high - @low)^{@n}}"
+    low: Expr = parameter(r"\ell")
+    high: Expr = parameter("h")
+    n: Expr = parameter("n", "count")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        return _whole(self.low, self.high, self.n * (x - self.low) ** (self.n - 1) / (self.high - self.low) ** self.n)
+
+    def below(self, t: Expr) -> Expr:
+        return ((t - self.low) / (self.high - self.low)) ** self.n
+
+
+class Discrete(Model):
+    discrete = True
+
+    def outcomes(self) -> Sequence[Expr] | None:
+        """The possible values, ascending; None where they are all of 0, 1, 2, ..."""
+        raise NotImplementedError
+
+    def kernel(self, x: Symbol) -> tuple[Expr, Terms] | None:
+        """The probability of the count x as a carrier free of the rates, times exponential terms."""
+        return None
+
+
+def _counts(low: Expr, high: Expr, most: Expr) -> tuple[Expr, Expr]:
+    """The first and last count within an interval; the ends of regions of counts are rational."""
+    first = S.Zero if low <= 0 else Integer(math.ceil(low))
+    return first, most if high >= most else Integer(math.floor(high))
+
+
+@dataclass(frozen=True)
+class Poisson(Discrete, typed=True):
+    family, title, formula = "poisson", "Poisson", r"\frac{{@rate}^{@x}\, e^{-@rate}}{@x!}"
+    rate: Expr = parameter(r"\lambda", "positive")
+
+    def outcomes(self) -> None:
+        return None
+
+    def kernel(self, x: Symbol) -> tuple[Expr, Terms]:
+        return 1 / factorial(x), (Term(S.One, x * ln(self.rate) - self.rate),)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        count = point[0]
+        if not (count.is_Integer and count >= 0):
+            return S.Zero
+        if count > 10 * _LONGEST_SUM:
+            return exp(count * ln(self.rate) - self.rate, evaluate=False) / factorial(count, evaluate=False)
+        return self.rate**count * exp(-self.rate) / factorial(count)
+
+    def mass(self, low: Expr, high: Expr) -> Expr:
+        first, last = _counts(low, high, oo)
+        if last is oo:
+            return lower_tail(first, self.rate) if first else S.One
+        if last < first:
+            return S.Zero
+        return upper_tail(last + 1, self.rate) - (upper_tail(first, self.rate) if first else 0)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.rate, self.rate
+
+
+@dataclass(frozen=True)
+class Binomial(Discrete, typed=True):
+    family, title, formula = "binomial", "binomial", r"\binom{@n}{@x}\, {@p}^{@x} (1 - @p)^{@n - @x}"
+    n: Expr = parameter("n", "count")
+    p: Expr = parameter("p", "probability")
+
+    def outcomes(self) -> Sequence[Expr]:
+        return [Integer(k) for k in range(self.n + 1)]
+
+    def kernel(self, x: Symbol) -> tuple[Expr, Terms] | None:
+        if self.p in (0, 1):
+            return None
+        carrier = binomial(self.n, x) if self.n > 1 else S.One
+        return carrier, (Term(S.One, x * ln(self.p / (1 - self.p)) + self.n * ln(1 - self.p)),)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        return self.mass(point[0], point[0]) if point[0].is_Integer else S.Zero
+
+    def mass(self, low: Expr, high: Expr) -> Expr:
+        first, last = _counts(low, high, self.n)
+        n, counts = int(self.n), range(first, last + 1)
+        if self.p.is_Rational:
+            yes, no = self.p.p, self.p.q - self.p.p
+            return Rational(sum(math.comb(n, k) * yes**k * no ** (n - k) for k in counts), self.p.q**n)
+        return Add(*[math.comb(n, k) * self.p**k * (1 - self.p) ** (n - k) for k in counts])
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.n * self.p, self.n * self.p * (1 - self.p)
+
+
+def require_distribution(shares: Sequence[Expr], name: str) -> None:
+    for share in shares:
+        require(share, "probability", f"each of the {name}")
+    whole = Add(*shares)
+    if sign(whole - 1):
+        shown = notation.given(whole) if whole.is_Rational and "\\" not in notation.given(whole) else whole
+        raise Invalid(f'the {name} add up to {shown}, not 1; thirds and the like are exact as fractions: "1/3"')
+
+
+@dataclass(frozen=True)
+class Table(Discrete):
+    family, title = "table", "tabulated"
+    values: tuple[Expr, ...]
+    probabilities: tuple[Expr, ...]
+
+    def validate(self) -> None:
+        require_distribution(self.probabilities, "probabilities")
+
+    def outcomes(self) -> Sequence[Expr]:
+        return sorted(self.values)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        return self.probabilities[self.values.index(point[0])] if point[0] in self.values else S.Zero
+
+    def mass(self, low: Expr, high: Expr) -> Expr:
+        if low == high:
+            return self.density([low])
+        return Add(*[p for value, p in zip(self.values, self.probabilities) if low <= value <= high])
+
+    def moments(self) -> tuple[Expr, Expr]:
+        mean = Add(*[value * p for value, p in zip(self.values, self.probabilities)])
+        return mean, Add(*[(value - mean) ** 2 * p for value, p in zip(self.values, self.probabilities)])

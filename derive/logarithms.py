@@ -1,0 +1,119 @@
+"""Logarithms in the form that a person writes, and the identities that show when they cancel."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+
+from sympy import Add, Expr, Mul, Rational, S, exp, expand, factor, log, perfect_power
+
+_LONGEST_JOINED = 10**6
+
+
+def ln(value: Expr) -> Expr:
+    """The logarithm of a positive value: exponentials undone, and the numbers under one sign."""
+    if value.is_zero:
+        return S.NegativeInfinity
+    if value.is_Rational:
+        return _rational_log(value)
+    outside, square, others = [], S.One, []
+    for part in Mul.make_args(value):
+        base, power = part.as_base_exp()
+        if base is S.Exp1:
+            outside.append(power)
+        elif part.is_Rational and part > 0:
+            square *= part**2
+        elif base.is_Rational and base > 0 and (2 * power).is_Integer:
+            square *= base ** (2 * power)
+        elif not (2 * power).is_Integer:
+            outside.append(power * ln(base))
+        else:
+            others.append(part)
+    if not others:
+        return Add(*outside) + _rational_log(square) / 2
+    rest = Mul(*others)
+    if all(part.as_base_exp()[1].q == 2 for part in others):
+        return Add(*outside) + _signed_log(square * rest**2) / 2
+    return Add(*outside) + _signed_log(square**S.Half * rest)
+
+
+def _signed_log(value: Expr) -> Expr:
+    if value.free_symbols:
+        value = factor(value)
+    top, bottom = value.as_numer_denom()
+    return -log(bottom) if top == 1 else log(value)
+
+
+@lru_cache(maxsize=4096)
+def _rational_log(value: Rational) -> Expr:
+    if value == 1:
+        return S.Zero
+    if value < 1:
+        return -_rational_log(1 / value)
+    power = perfect_power(value) if value.p.bit_length() < 400 else False
+    return power[1] * log(power[0]) if power else log(value)
+
+
+def joined(expression: Expr) -> Expr:
+    """A sum with its logarithms of rationals under one sign, where that stays short or they cancel."""
+    logs, rest = {}, []
+    for term in Add.make_args(expression):
+        multiple, unit = term.as_coeff_Mul()
+        if isinstance(unit, log) and unit.args[0].is_Rational and multiple.is_Rational:
+            logs[unit.args[0]] = multiple
+        else:
+            rest.append(term)
+    if len(logs) < 2:
+        return expression
+    common = Rational(math.gcd(*(m.p for m in logs.values())), math.lcm(*(m.q for m in logs.values())))
+    if any(abs(multiple / common) > 64 for multiple in logs.values()):
+        return expression
+    argument = Mul(*[value ** (multiple / common) for value, multiple in logs.items()])
+    short = max(argument.p, argument.q) <= max(_LONGEST_JOINED, *(value.p for value in logs)) ** 2
+    return Add(*rest) + common * _rational_log(argument) if short else expression
+
+
+def multiplied_out(expression: Expr) -> Expr:
+    """Brackets opened and like terms gathered, with logarithms and exponentials left whole."""
+    if expression.is_Atom:
+        return expression
+    return expand(expression, log=False, power_exp=False, power_base=False)
+
+
+def exponential(power: Expr) -> Expr:
+    """exp, with any logarithms in the exponent turned into factors."""
+    terms = Add.make_args(multiplied_out(power))
+    return Mul(*[exp(term) for term in terms if term.has(log)]) * exp(Add(*[t for t in terms if not t.has(log)]))
+
+
+def over_coprime_basis(expression: Expr) -> Expr:
+    """Logarithms of rationals rewritten over coprime integers. These are independent, so whatever cancels shows."""
+    expression = expand(expression)
+    logs = [each for each in expression.atoms(log) if each.args[0].is_Rational and each.args[0] > 0]
+    basis = _coprime(part for each in logs for part in (each.args[0].p, each.args[0].q))
+
+    def spread(number: int) -> Expr:
+        terms = []
+        for element in basis:
+            while number % element == 0:
+                number //= element
+                terms.append(log(element))
+        return Add(*terms)
+
+    return expand(expression.xreplace({each: spread(each.args[0].p) - spread(each.args[0].q) for each in logs}))
+
+
+def _coprime(numbers: Iterable[int]) -> list[int]:
+    basis: list[int] = []
+    waiting = list(numbers)
+    while waiting:
+        number = waiting.pop()
+        shared = next((element for element in basis if math.gcd(element, number) > 1), None)
+        if shared:
+            basis.remove(shared)
+            common = math.gcd(shared, number)
+            waiting += [common, shared // common, number // common]
+        elif number > 1:
+            basis.append(number)
+    return basis

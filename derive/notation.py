@@ -1,0 +1,281 @@
+"""Numbers and formulas in LaTeX, as a person writes them on a board."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import Any
+
+from sympy import Add, Basic, Expr, Rational, S, Symbol, sympify
+from sympy.printing.latex import LatexPrinter
+
+from derive.balls import narrow_ball, to_float, uncertainty
+from derive.roots import Root
+
+DIGITS = 6
+_LETTERS = {"lam": "lambda", "sig": "sigma", "eps": "epsilon"}
+_rounded: ContextVar[bool] = ContextVar("rounded", default=False)
+
+
+class Labelled(Symbol):
+    """A symbol that is typed by its name and printed by its label."""
+
+    label: str
+
+    def __new__(cls, name: str, label: str) -> Any:
+        symbol = Symbol.__xnew__(cls, name, real=True)
+        symbol.label = label
+        return symbol
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
+        return (self.name, self.label), {}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (*super()._hashable_content(), self.label)
+
+
+class _Printer(LatexPrinter):
+    def __init__(self, rounding: bool = False) -> None:
+        super().__init__({"ln_notation": True, "inv_trig_style": "full"})
+        self.rounding = rounding
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if self.rounding and isinstance(expr, Expr) and expr.is_number and not options and not is_tidy(expr):
+            return decimal(expr)
+        return super()._print(expr, **options)
+
+    def _print_Rational(self, number: Rational) -> str:
+        if number.p.bit_length() + number.q.bit_length() > 12_000:
+            return decimal(number, 15)
+        return (not _is_small(number) and _terminating(number)) or super()._print_Rational(number)
+
+    def _print_Root(self, root: Root) -> str:
+        return decimal(root)
+
+    def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:
+        if isinstance(symbol, Labelled):
+            return symbol.label
+        letters, index = re.fullmatch(r"(.*?)_?(\d*)", symbol.name).groups()  # type: ignore[union-attr]
+        body = super()._print_Symbol(Symbol(_LETTERS.get(letters, letters)))
+        if len(letters) > 1 and not re.fullmatch(r"\\[a-zA-Z]+|\w_\{\w+\}" if not index else r"\\[a-zA-Z]+", body):
+            body = r"\mathit{" + letters.replace("_", r"\_") + "}"
+        return f"{body}_{{{index}}}" if index else body
+
+    def _print_Add(self, expr: Expr, order: Any = None) -> str:
+        constant, varying = expr.as_independent(*expr.free_symbols, as_Add=True) if expr.free_symbols else (0, 0)
+        if self.rounding and constant != 0 and not is_tidy(constant):
+            return signed_sum([self._print(varying), decimal(constant)])
+        terms = [self._print(term) for term in self._as_ordered_terms(expr, order=order)]
+        if len(terms) == 2 and terms[0].startswith("-") and not terms[1].startswith("-") and not expr.is_number:
+            terms.reverse()
+        return signed_sum(terms)
+
+    def _print_Mul(self, expr: Expr) -> str:
+        constant, rest = expr.as_independent(*expr.free_symbols) if expr.free_symbols else expr.as_coeff_Mul()
+        by_decimal = constant.is_Rational and not _is_small(constant) and _terminating(constant)
+        if rest != 1 and (by_decimal or (self.rounding and not is_tidy(constant))):
+            top, bottom = rest.as_numer_denom()
+            if top == 1:
+                return rf"\frac{{{self._print(constant)}}}{{{self._print(bottom)}}}"
+            return times(
+                self._print(constant), rf"\left({self._print(rest)}\right)" if rest.is_Add else self._print(rest)
+            )
+        return super()._print_Mul(expr)
+
+    def _print_Phi(self, expr: Expr, exp: str | None = None) -> str:
+        return self._named(r"\Phi", expr, exp)
+
+    def _print_Quantile(self, expr: Expr, exp: str | None = None) -> str:
+        return self._named(r"\Phi^{-1}", expr, exp)
+
+    def _print_log(self, expr: Expr, exp: str | None = None) -> str:
+        if not exp and expr.args[0].is_Atom:
+            return rf"\ln {self._print(expr.args[0])}"
+        return self._named(r"\ln", expr, exp)
+
+    def _named(self, name: str, expr: Expr, exp: str | None) -> str:
+        call = rf"{name}\left({self._print(expr.args[0])}\right)"
+        return rf"\left[{call}\right]^{{{exp}}}" if exp else call
+
+    def _print_Or(self, expr: Basic) -> str:
+        return r" \text{ or } ".join(map(self._print, expr.args))
+
+    def _print_And(self, expr: Basic) -> str:
+        parts = [rf"\left({self._print(a)}\right)" if a.func.__name__ == "Or" else self._print(a) for a in expr.args]
+        return r" \text{ and } ".join(parts)
+
+
+@contextmanager
+def rounded_data(rounded: bool) -> Iterator[None]:
+    """While the data are themselves rounded, no long number is worth printing in full."""
+    token = _rounded.set(rounded)
+    try:
+        yield
+    finally:
+        _rounded.reset(token)
+
+
+def tex(expression: Any) -> str:
+    """In full, however long."""
+    return str(_Printer().doprint(sympify(expression, strict=True)))
+
+
+def brief(expression: Expr) -> str:
+    """Exact where that is short; otherwise with decimals for the long numbers. `relation` tells which."""
+    return str(_Printer(rounding=True).doprint(expression))
+
+
+def relation(*expressions: Expr) -> str:
+    """The sign to put before `brief` forms of these."""
+    return "=" if all(brief(each) == tex(each) for each in expressions) else r"\approx"
+
+
+def given(expression: Expr) -> str:
+    """As data are typed: 0.04, not 1/25."""
+    return (expression.is_Rational and _terminating(expression)) or brief(expression)
+
+
+def approx(expression: Expr, digits: int = DIGITS) -> str:
+    """The exact form with its decimal beside; the decimal alone where the exact form is too long to help."""
+    return equals(expression, digits).removeprefix("= ").removeprefix(r"\approx ")
+
+
+def equals(expression: Expr, digits: int = DIGITS) -> str:
+    """What follows a name: `= 4/3 \\approx 1.33333`, `= 2`, or `\\approx 89.5563`."""
+    if expression.free_symbols or expression.is_infinite:
+        return f"{relation(expression)} {brief(expression)}"
+    if not is_tidy(expression):
+        return rf"\approx {decimal(expression, digits, bounded=True)}"
+    exact, ending = tex(expression), expression.is_Rational and _terminating(expression)
+    if ending:
+        return f"= {exact}" if ending == exact else f"= {exact} = {ending}"
+    return rf"= {exact} \approx {decimal(expression, digits)}"
+
+
+def is_tidy(number: Expr) -> bool:
+    """Whether the exact form is short enough to read."""
+    if number.has(Root):
+        return False
+    if number.is_Rational:
+        return max(abs(number.p), number.q) < (100 if _rounded.get() else 10_000) or bool(_terminating(number))
+    rationals = number.atoms(Rational)
+    return all(max(abs(each.p), each.q) < 1000 or _terminating(each, 5) for each in rationals) and _size(number) <= 22
+
+
+def _size(expression: Basic) -> int:
+    return 1 + sum(map(_size, expression.args))
+
+
+def _is_small(number: Rational) -> bool:
+    return bool(number.q == 1 or (number.q <= 20 and abs(number.p) < 100) or (abs(number.p) < 100 and number.q % 5))
+
+
+def _terminating(number: Rational, digits: int = 9) -> str:
+    """Its decimal, if that ends within so many significant digits."""
+    if max(number.p.bit_length(), number.q.bit_length()) > 1100 or 10 ** number.q.bit_length() % number.q:
+        return ""
+    value = Decimal(f"{number.p * 10 ** number.q.bit_length() // number.q}e-{number.q.bit_length()}")
+    significant = "".join(map(str, value.as_tuple().digits)).strip("0")
+    return _written(value) if len(significant) <= (min(digits, DIGITS) if _rounded.get() else digits) else ""
+
+
+def _written(value: Decimal, keep_zeros: bool = False) -> str:
+    value = value if keep_zeros else value.normalize()
+    if not value or -5 <= value.adjusted() < 9:
+        return f"{value:f}"
+    mantissa, exponent = f"{value:e}".split("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}"
+
+
+def known_places(error: float) -> int:
+    """The last decimal place that an error of this size leaves good to within one unit."""
+    return -math.ceil(math.log10(2 * error))
+
+
+def decimal(number: Expr | float, digits: int = DIGITS, bounded: bool = False) -> str:
+    """To so many significant digits, and never to more than are known. `bounded` adds a coarse estimate's margin."""
+    value = number if isinstance(number, (int, float)) else to_float(number)
+    error = 0.0 if isinstance(number, (int, float)) else uncertainty(number)
+    if not isinstance(number, (int, float)) and not 1e-300 < abs(value) < 1e300 and not error:
+        enclosure = narrow_ball(number)
+        if enclosure.is_finite() and not enclosure.contains(0):
+            mantissa, exponent = enclosure.mid().str(digits, radius=False).split("e")
+            return rf"{mantissa.rstrip('0').rstrip('.')} \times 10^{{{int(exponent)}}}"
+    if not math.isfinite(value):
+        return r"\infty" if value > 0 else r"-\infty" if value < 0 else r"\text{undefined}"
+    rounded = Decimal(f"{value + 0.0:.{digits - 1}e}")
+    if error and (not value or known_places(error) < digits - 1 - rounded.adjusted()):
+        unit = Decimal(1).scaleb(-known_places(error))
+        text = _written(Decimal(value).quantize(unit) + 0, keep_zeros=True)
+        return rf"{text} \pm {_written(unit)}" if bounded else text
+    if digits <= rounded.adjusted() < 9:  # zeros before the point would pass for digits
+        rounded = Decimal(round(value))
+    return _written(rounded)
+
+
+def put(expression: Expr, write: Callable[[Expr], str] = given) -> str:
+    """A value to stand in a formula: in brackets if it is negative or a sum."""
+    text = write(expression)
+    loose = text.startswith("-") or r"\times" in text or (expression.is_Add and re.search(" [+-] ", text))
+    return rf"\left({text}\right)" if loose else text
+
+
+def squared(expression: Expr) -> str:
+    text = given(expression)
+    return f"{text}^2" if re.fullmatch(r"[\d.]+|\\?[a-zA-Z]+(_\{\w+\})?", text) else rf"\left({text}\right)^2"
+
+
+def minus(left: str, right: Expr) -> str:
+    """`x - 2`, `x + 2` or `x`."""
+    if right == 0:
+        return left
+    return f"{left} + {put(-right)}" if right.could_extract_minus_sign() else f"{left} - {put(right)}"
+
+
+def times(multiple: str, rest: str) -> str:
+    if multiple in ("1", "-1"):
+        return multiple[:-1] + rest
+    return multiple + (r" \cdot " if re.match(r"\d|\\frac", rest) or r"\times" in multiple else r"\, ") + rest
+
+
+def signed_sum(terms: Iterable[str]) -> str:
+    first, *others = [term.strip() for term in terms] or ["0"]
+    return first + "".join(f" - {term[1:].lstrip()}" if term.startswith("-") else f" + {term}" for term in others)
+
+
+def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] = brief) -> str:
+    """A sum of coefficients times written terms, in the order given. An empty term is the constant."""
+    terms = []
+    for coefficient, unit in pairs:
+        if coefficient == 0:
+            continue
+        text = write(coefficient)
+        if unit and isinstance(coefficient, Add) and re.search(" [+-] ", text):
+            text = rf"\left({text}\right)"
+        terms.append(times(text, unit) if unit else text)
+    return signed_sum(terms)
+
+
+def matrix(rows: Iterable[Iterable[Expr]], write: Callable[[Expr], str] = brief) -> str:
+    return r"\begin{pmatrix} " + r" \\ ".join(" & ".join(map(write, row)) for row in rows) + r" \end{pmatrix}"
+
+
+def column(values: Iterable[Expr], write: Callable[[Expr], str] = brief) -> str:
+    return matrix(([value] for value in values), write)
+
+
+def point(values: Sequence[Expr], write: Callable[[Expr], str] = given) -> str:
+    return write(values[0]) if len(values) == 1 else r"\left(" + r",\ ".join(map(write, values)) + r"\right)"
+
+
+def interval(low: Expr, high: Expr, x: str, write: Callable[[Expr], str] = brief, closed: bool = False) -> str:
+    less, more = (r"\le", r"\ge") if closed else ("<", ">")
+    if low == high:
+        return f"{x} = {write(low)}"
+    if low is S.NegativeInfinity:
+        return rf"-\infty < {x} < \infty" if high is S.Infinity else f"{x} {less} {write(high)}"
+    return f"{x} {more} {write(low)}" if high is S.Infinity else f"{write(low)} {less} {x} {less} {write(high)}"
