@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from problems.errors import InputError
-from problems.read.table_layout import Shape, column_named, find_shape, guess_label, holds_numbers, names_rows
+from problems.read.table_layout import (
+    WHOLE,
+    Shape,
+    column_named,
+    find_shape,
+    guess_label,
+    holds_numbers,
+    is_comment,
+    names_rows,
+)
 from problems.read.table_numbers import NO_LABEL, NumberColumn, is_missing, is_number, quoted, thousands_marks
-from problems.read.table_rows import MAX_BYTES, MAX_COLUMNS, Row, TableFile, Upload, strip
+from problems.read.table_rows import MAX_BYTES, MAX_COLUMNS, Block, Row, TableFile, Upload, strip
 
 __all__ = ["Cells", "Numbers", "Upload", "read_cells", "read_numbers"]
 
@@ -24,7 +34,6 @@ MAX_SHEET_BYTES = 50_000_000
 MAX_SHEET_ROWS = 200_000
 MAX_VALUES = 200_000_000
 MAX_CLASSES = 1_000
-BLOCK_CELLS = 20_000  # converted at a time, so that the text never costs much beside the array
 
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
@@ -119,21 +128,17 @@ class _Reading:
         self.blocks = chain([first], blocks)
         self._choose([[strip(cell) for cell in cells[:1000]] for cells in first[1]], label, wanted)
 
-    def _blocks(self) -> Iterator[tuple[Sequence[int], list[Sequence[str]]]]:
-        """Line numbers and columns, some thousands of rows at a time."""
+    def _blocks(self) -> Iterator[Block]:
         shape = self.shape
-        rows = dropwhile(lambda row: row[0] < shape.first_line, self.file.rows(shape.layout))
-        heading = shape.header[-1] if shape.header else None
-        while block := list(islice(rows, max(50, BLOCK_CELLS // shape.width))):
-            # The usual row is let through on one glance; any other is looked at properly.
-            block = [
-                row
-                for row in block
-                if (len(row[1]) == shape.width and row[1][-1] and row[1][-1] != heading and row[1][0][:1] != "#")
-                or self._mend(*row)
-            ]
-            if block:
-                lines, cells = zip(*block)
+        suspect = {"", *shape.header[-1:]}  # in the last column, signs of a row that is not plain data
+        for block, rows in self.file.blocks(shape.layout, shape.width):
+            if block and block[0][0] > shape.first_line:
+                first, last = block[1][0], block[1][-1]
+                if suspect.isdisjoint(map(str.strip, last)) and "#" not in "".join(first):
+                    yield block
+                    continue
+            if kept := [(line, cells) for line, cells in rows if line >= shape.first_line and self._mend(line, cells)]:
+                lines, cells = zip(*kept)
                 yield lines, list(zip(*cells))
 
     def _mend(self, line: int, cells: list[str]) -> bool:
@@ -144,7 +149,7 @@ class _Reading:
             return False
         wordy = len(filled) == 1 or (self.shape.layout.separator == " " and len(cells) != width)
         is_remark = wordy and width > 1 and strip(cells[0]) and not is_number(cells[0]) and not is_missing(cells[0])
-        if (is_remark and (len(filled) == 1 or not is_number(filled[1]))) or re.match(r"#(\s|$)", cells[0]):
+        if (is_remark and (len(filled) == 1 or not is_number(filled[1]))) or is_comment(cells):
             self.remarks.append(line)
             return False
         if any(map(strip, cells[width:])) or (len(cells) < width and self.shape.layout.separator == " "):
@@ -198,7 +203,8 @@ class _Reading:
         """Each label's class, or -1 where it is missing."""
         for cell in dict.fromkeys(cells):
             if cell not in self.spellings:
-                name = re.sub(r"^\+?(-?\d+)(?:[.,]0*(?:e\+00)?)?$", r"\1", " ".join(strip(cell).split()))
+                name = " ".join(unicodedata.normalize("NFC", strip(cell)).split())
+                name = whole[1] if (whole := WHOLE.fullmatch(name)) else name
                 self.spellings[cell] = (
                     -1 if name.lower() in NO_LABEL else self.classes.setdefault(name, len(self.classes))
                 )
@@ -212,6 +218,7 @@ class _Reading:
             NumberColumn(shape.name(at), mark) for at, mark in zip(self.features, chain(thousands, [""] * shape.width))
         ]
         values, codes, gaps = array("d"), array("i"), array("q")
+        sizes = np.zeros(MAX_CLASSES, np.int64)
         for lines, cells in self.blocks:
             block = np.column_stack([to.convert(cells[at], lines) for at, to in zip(self.features, self.converters)])
             coded = np.zeros(len(lines), np.int32) if self.label is None else self._codes(cells[self.label])
@@ -231,12 +238,13 @@ class _Reading:
             values.frombytes(block[whole].tobytes())
             if self.label is not None:
                 codes.frombytes(coded[whole].tobytes())
+                sizes += np.bincount(coded[whole], minlength=MAX_CLASSES)
             if len(values) > MAX_VALUES:
                 raise InputError(f"more than the limit of {MAX_VALUES:,} numbers; use a sample of the rows")
         if not values:
             raise InputError("every row has a missing value; delete the columns that are mostly empty")
         labels = np.frombuffer(codes, np.int32)
-        counts = dict(zip(self.classes, np.bincount(labels, minlength=len(self.classes))))
+        counts = dict(zip(self.classes, sizes))
         for cell in last[1]:
             if _SUMMARY.fullmatch(cell) and counts.get(cell, 0) <= 1 and last[0] not in gaps[-1:]:
                 raise InputError(f"line {last[0]}: {quoted(cell)} looks like a summary of the rows above; delete it")
@@ -250,8 +258,8 @@ class _Reading:
             if to.thousands
         ]
         classes = tuple(name for name, count in counts.items() if count)
-        if len({name.casefold() for name in classes}) < len(classes):
-            self.notes.append("Some labels differ only in letter case; they were kept as separate classes.")
+        if len({unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in classes}) < len(classes):
+            self.notes.append("Some labels differ only in letter case or form, and were kept as separate classes.")
         return Numbers(
             origin=self.file.name,
             names=self.names,

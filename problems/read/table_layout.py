@@ -14,6 +14,7 @@ from problems.read.table_rows import MAX_COLUMNS, Layout, Row
 
 LABEL_NAMES = ("label", "class", "species", "target", "group", "category", "y")
 _ROW_NAMES = re.compile(r"|#|id|.*[ _.]id|index|idx|no\.?|nr\.?|row|row[ ._]?names?|obs|unnamed: ?0|\.\.\.1", re.I)
+WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*(?:e\+00)?)?", re.IGNORECASE)  # 1, 1.0 or numpy's 1.000e+00
 ONE_COLUMN = Layout("\0")  # a separator that no text holds
 
 
@@ -29,13 +30,18 @@ class Shape:
         return (self.header[column] if self.header else "") or str(column + 1)
 
 
+def is_comment(cells: Sequence[str]) -> bool:
+    """A line that starts with #, unless that is a row's number or a spreadsheet's #DIV/0!."""
+    return bool(re.match(r"#(?!N/A|[A-Z/0]+[!?]|\d)", cells[0]))
+
+
 def _width(cells: Sequence[str]) -> int:
     return max(at for at, cell in enumerate(cells, 1) if cell)
 
 
 def _fit(head: list[Row]) -> tuple[float, int]:
     """How much like a table of numbers the rows are when cut this way."""
-    rows = [cells for _, cells in head if not cells[0].startswith("#")] or [[""]]
+    rows = [cells for _, cells in head if not is_comment(cells)] or [[""]]
     numbers = [sum(map(is_number, cells[:50])) for cells in rows]
     share = sum(count > 0 for count in numbers) / len(rows)
     common = Counter(map(len, rows)).most_common(1)[0]
@@ -53,7 +59,7 @@ def find_shape(heads: Mapping[Layout, list[Row]]) -> Shape:
     if layout.separator == "," and _is_one_column(head):
         layout, head = ONE_COLUMN, [(line, [",".join(cells)]) for line, cells in head]
         notes.append("The file was read as one column with decimal commas.")
-    body = [cells for _, cells in head if any(map(is_number, cells)) and not cells[0].startswith("#")]
+    body = [cells for _, cells in head if any(map(is_number, cells)) and not is_comment(cells)]
     if not body:
         raise InputError("no row holds a number; give a table with one row a case and one column a feature")
     width = Counter(map(_width, reversed(body))).most_common(1)[0][0]
@@ -66,7 +72,7 @@ def find_shape(heads: Mapping[Layout, list[Row]]) -> Shape:
     def is_data(cells: list[str]) -> bool:
         found = [cells[at] for at in numeric if at < len(cells)]
         count = sum(map(is_number, found))
-        return count > 0 and 2 * (count + sum(map(is_missing, found))) >= len(numeric) and cells[0][:1] != "#"
+        return count > 0 and 2 * (count + sum(map(is_missing, found))) >= len(numeric) and not is_comment(cells)
 
     start = next((at for at, (_, cells) in enumerate(head) if is_data(cells)), None)
     if start is None:
@@ -150,9 +156,8 @@ def column_named(shape: Shape, wanted: str | int, role: str) -> int:
 def holds_numbers(cells: Sequence[str]) -> bool:
     """A few words among numbers are mistakes to report, not a reason to leave the column out."""
     present = [cell for cell in cells if not is_missing(cell)]
-    return bool(present) and 4 * sum(bool(re.match(r"\W{0,3}\d[\d.,]*(\s?\D{0,4}|e.*)$", c)) for c in present) >= len(
-        present
-    )
+    with_unit = re.compile(r"\W{0,3}\d[\d.,]*(\s\D{1,4}|[^\w\s]|[cmk]?[mg])?")  # 5.1 cm is a number to mend, not a word
+    return bool(present) and 4 * sum(is_number(c) or bool(with_unit.fullmatch(c)) for c in present) >= len(present)
 
 
 def names_rows(shape: Shape, at: int, cells: Sequence[str]) -> bool:
@@ -160,7 +165,7 @@ def names_rows(shape: Shape, at: int, cells: Sequence[str]) -> bool:
     distinct = len(set(cells)) == len(cells)
     if not holds_numbers(cells):
         return distinct and len(cells) > 3
-    if not all(cell.isdecimal() for cell in cells):
+    if not all(WHOLE.fullmatch(cell) for cell in cells):
         return False
     return bool(shape.header and _ROW_NAMES.fullmatch(shape.header[at])) and (distinct or bool(shape.header[at]))
 
@@ -170,7 +175,7 @@ def guess_label(shape: Shape, columns: Mapping[int, Sequence[str]], required: bo
     codes = [
         at
         for at, cells in columns.items()
-        if all(re.fullmatch(r"[+-]?\d+([.,]0*(e\+00)?)?", cell) or is_missing(cell) for cell in cells)
+        if all(WHOLE.fullmatch(cell) or is_missing(cell) for cell in cells)
         and len(set(cells)) <= max(2, len(cells) // 2)
     ]
     words = [at for at, cells in columns.items() if not holds_numbers(cells)]

@@ -8,7 +8,7 @@ import re
 import warnings
 import zipfile
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -22,12 +22,14 @@ MAX_BYTES = 2_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 MAX_LINE = 2_000_000
 MAX_COLUMNS = 5_000
+BLOCK = 100_000  # characters read at a time, so that the text never costs much beside the numbers
 HEAD_ROWS = 200  # the layout is judged from this many
 
 SPACE = " "
 SEPARATORS = ("\t", ";", "|", ",", SPACE, ":")  # where two fit equally, the earlier is meant
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
+Block = tuple[Sequence[int], list[Sequence[str]]]  # the lines' numbers, and the columns
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ class TableFile:
         if self._book is not None:
             layouts = [Layout(sheet=sheet.title) for sheet in self._book.worksheets if sheet.sheet_state == "visible"]
         else:
-            with closing(self._lines()) as lines:
-                declared = re.fullmatch(r'"?sep=(.)"?\s*', next(lines, ""))
+            with closing(self._texts()) as texts:
+                declared = re.match(r'"?sep=(.)"?\n', next(texts, ""))
             layouts = [Layout(separator) for separator in (declared.groups() if declared else SEPARATORS)]
         heads = {}
         for layout in layouts:
@@ -97,32 +99,64 @@ class TableFile:
             raise InputError("the table is empty")
         return heads
 
-    def rows(self, layout: Layout, as_shown: bool = False) -> Any:
-        """A generator of the rows that are not blank. `as_shown` keeps a workbook's leading and trailing zeros."""
+    def rows(self, layout: Layout, as_shown: bool = False) -> Generator[Row, None, None]:
+        """The rows that are not blank. `as_shown` keeps a workbook's leading and trailing zeros."""
         if self._book is not None:
             return _sheet_rows(self._book[layout.sheet], _shown if as_shown else _stored)
-        return _text_rows(self._lines(), layout.separator)
+        return _text_rows((line for text in self._texts() for line in io.StringIO(text)), layout.separator)
 
-    def _lines(self) -> Any:
+    def blocks(self, layout: Layout, width: int) -> Iterator[tuple[Block | None, Iterator[Row]]]:
+        """Thousands of rows at a time: as columns if every row is plainly `width` wide, and always as rows."""
+        if self._book is not None:
+            rows = self.rows(layout)
+            while some := list(islice(rows, 1 + 20_000 // width)):
+                yield None, iter(some)
+            return
+        line = 1
+        for text in self._texts():
+            lines = range(line, line := line + text.count("\n"))
+            columns = _columns(text, layout.separator, width, len(lines))
+            yield (lines, columns) if columns else None, _text_rows(io.StringIO(text), layout.separator, lines.start)
+
+    def _texts(self) -> Generator[str, None, None]:
+        """The file in pieces of whole lines, not cut inside a quoted cell."""
         with io.TextIOWrapper(self._open(), encoding="utf-8-sig") as file:
             try:
-                while line := file.readline(MAX_LINE):
-                    if len(line) == MAX_LINE:
-                        raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters; is it a table?")
-                    if "\0" in line:
+                while text := file.read(BLOCK):
+                    for _ in range(100):
+                        text += file.readline(MAX_LINE)
+                        if len(text) > MAX_LINE:
+                            raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters")
+                        if text.count('"') % 2 == 0 or len(text) > 2 * BLOCK:
+                            break
+                    if "\0" in text:
                         raise UnicodeError
-                    yield line
+                    yield text if text.endswith("\n") else text + "\n"
             except UnicodeError:
                 raise InputError("this is not UTF-8 text; save it as CSV UTF-8 or as .xlsx") from None
+
+
+def _columns(text: str, separator: str, width: int, rows: int) -> list[Sequence[str]] | None:
+    """Cut regular text with no step of Python for each row, which is several times faster."""
+    if '"' in text:
+        inside = text.split('"')[1::2]
+        opening = text.count(separator + '"') + text.count('\n"') + text.startswith('"')
+        if not all(inside) or opening != text.count('"') / 2 or {separator, "\n"} & set("".join(inside)):
+            return None
+        text = text.replace('"', "")
+    cells = text.replace("\n", f"{separator}\1{separator}").split(None if separator == SPACE else separator)
+    if cells[width :: width + 1] != ["\1"] * rows:
+        return None
+    return [cells[at : rows * (width + 1) : width + 1] for at in range(width)]
 
 
 def strip(cell: str) -> str:
     return cell if isinstance(cell, DateText) else cell.strip().strip("\ufeff\u200b\x1a")
 
 
-def _text_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _text_rows(lines: Iterable[str], separator: str, start: int = 1) -> Generator[Row, None, None]:
     """A stray quotation mark spoils only its own cell: the lines that it swallowed are read again."""
-    source = enumerate(lines, 1)
+    source = enumerate(lines, start)
     again: deque[tuple[int, str]] = deque()
 
     def continued(record: list[tuple[int, str]]) -> Iterator[str]:
@@ -169,7 +203,7 @@ def _workbook(file: IO[bytes], max_bytes: int) -> Any:
         raise InputError("not a readable .xlsx workbook; save it again as .xlsx or as CSV UTF-8") from None
 
 
-def _sheet_rows(sheet: Any, text: Callable[[Any], str]) -> Iterator[Row]:
+def _sheet_rows(sheet: Any, text: Callable[[Any], str]) -> Generator[Row, None, None]:
     sheet.reset_dimensions()  # some programs record a wrong size
     try:
         for number, row in enumerate(sheet.iter_rows(), 1):
