@@ -1,0 +1,252 @@
+"""What all classifiers share: scikit-learn's conventions, and every prediction from one score function."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.integer]
+
+TIE = 1e-9  # scores this close are equal: rounding must not decide between them
+BLOCK_CELLS = 65_536  # numbers worked on at a time, so that they stay in the processor's cache
+
+
+class DataError(ValueError):
+    """Data or settings that a method cannot use. The message names the cause and the mend."""
+
+
+class FewRowsWarning(UserWarning):
+    """A class has too few rows for a dependable covariance."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    pass
+
+
+def blocks(rows: int, width: int) -> Iterator[slice]:
+    size = max(BLOCK_CELLS // max(width, 1), 1024)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def as_rows(X: ArrayLike) -> Floats:
+    if hasattr(X, "toarray"):
+        raise DataError("sparse input is not supported; pass X.toarray()")
+    rows = np.asarray(X)
+    if rows.dtype.kind == "c":
+        raise DataError("Complex data not supported")
+    if rows.ndim != 2:
+        raise DataError(
+            f"X has shape {rows.shape}, but needs a row a case and a column a feature. Reshape your data with "
+            "reshape(-1, 1) for one feature, or reshape(1, -1) for one case"
+        )
+    if not rows.shape[1]:
+        raise DataError(f"0 feature(s) (shape={rows.shape}) while a minimum of 1 is required.")
+    return rows.astype(np.float64, copy=False)
+
+
+def require_finite(values: Floats, rows: Floats) -> None:
+    """A bad cell in `rows` shows in the `values` computed from them, which spares a pass over the table."""
+    if np.isfinite(values).all():
+        return
+    bad = np.argwhere(~np.isfinite(rows))
+    if len(bad):
+        raise DataError(f"X[{bad[0][0]}, {bad[0][1]}] is NaN or infinite; fill it in or drop the row")
+    raise DataError("the values are too large for floating point; use larger units")
+
+
+def encode(y: ArrayLike | None) -> tuple[NDArray[Any], Codes]:
+    """The sorted classes, and each row's index into them."""
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1 or not len(labels):
+        raise DataError("y should be a 1d array, with one label for each row of X")
+    if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < 4096:
+        present = np.bincount(labels) > 0
+        classes = np.flatnonzero(present).astype(labels.dtype)
+        return classes, labels if present.all() else (np.cumsum(present) - 1)[labels]
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
+        raise DataError("Unknown label type: y has continuous, infinite or NaN values; labels must name classes")
+    try:
+        # A thin sample nearly always holds every class, and saves sorting all the labels.
+        classes = np.unique(labels[:: len(labels) // 512 + 1])
+        codes = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
+        if (classes[codes] == labels).all():
+            return classes, codes
+        return np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise DataError("y mixes kinds of label, or some are missing; give every row a label of one type") from None
+
+
+def first_best(scores: Floats) -> Codes:
+    """For each column of scores, the first of the rows that tie for the largest."""
+    return (scores >= scores.max(axis=0) - TIE).argmax(axis=0)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Posteriors from log scores, a row a class. Works in place."""
+    scores -= scores.max(axis=0)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)
+    return scores
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class Classifier:
+    """`priors` and `loss` (row = decision, column = true class) follow the order of the sorted labels.
+
+    Priors may also be a mapping from label to prior. A subclass gives `_learn` and `_scores`.
+    """
+
+    priors: ArrayLike | Mapping[Any, float] | None = None
+    loss: ArrayLike | None = None
+
+    by_distance: ClassVar[bool] = False  # such a rule takes the classes as equally likely unless priors are given
+
+    def _learn(self, rows: Floats, codes: Codes) -> None:
+        raise NotImplementedError
+
+    def _scores(self, rows: Floats) -> Floats:
+        """Log posteriors up to a constant a case: a row a class, a column a case."""
+        raise NotImplementedError
+
+    def _width(self) -> int:
+        """Numbers that scoring holds for one row."""
+        return self.n_features_in_ + len(self.classes_)
+
+    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats | None:
+        """The training rows' scores, each with itself left out, if there is a quicker way than refitting."""
+        return None
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, features: Sequence[str] = (), names: Sequence[str] = ()) -> Self:
+        """`features` and `names` (of the sorted classes) are used in messages."""
+        self._fitted = False
+        rows = as_rows(X)
+        self.classes_, codes = encode(y)
+        if len(codes) != len(rows):
+            raise DataError(f"X has {len(rows)} rows but y has {len(codes)} labels")
+        if len(self.classes_) < 2:
+            raise DataError("all rows are of one class; a classifier needs at least two")
+        self.n_features_in_ = rows.shape[1]
+        self._columns = [str(column) for column in getattr(X, "columns", ())]
+        self.features_ = list(features or self._columns or (f"x{at + 1}" for at in range(rows.shape[1])))
+        self.names_ = list(names or map(str, self.classes_.tolist()))
+        self.counts_ = np.bincount(codes)
+        self.priors_ = self.priors_for(self.classes_, self.counts_)
+        self.loss_ = None if self.loss is None else np.array(self.loss, float)
+        size = len(self.classes_)
+        if self.loss_ is not None and (self.loss_.shape != (size, size) or not np.isfinite(self.loss_).all()):
+            raise DataError(f"loss must be a {size} x {size} matrix: a row a decision, a column a true class")
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            self._log_priors = np.log(self.priors_)[:, None]
+            self._learn(rows, codes)
+        self._fitted = True
+        return self
+
+    def priors_for(self, classes: NDArray[Any], counts: Codes) -> Floats:
+        stated = self.priors
+        if stated is None:
+            return np.full(len(counts), 1 / len(counts)) if self.by_distance else counts / counts.sum()
+        if isinstance(stated, Mapping):
+            stated = [stated.get(label, np.nan) for label in classes.tolist()]
+        priors = np.array(stated, float)
+        if priors.shape != counts.shape or not (priors > 0).all() or abs(priors.sum() - 1) > 1e-6:
+            raise DataError(f"priors must be positive and add up to 1, one for each of the {len(counts)} classes")
+        return priors / priors.sum()
+
+    def _new_rows(self, X: ArrayLike) -> Floats:
+        name = type(self).__name__
+        if not self.__sklearn_is_fitted__():
+            # Code written for scikit-learn catches that library's own error.
+            error = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", NotFittedError)
+            raise error(f"this {name} is not fitted yet; call fit(X, y) first")
+        rows = as_rows(X)
+        if rows.shape[1] != self.n_features_in_:
+            raise DataError(
+                f"X has {rows.shape[1]} features, but {name} is expecting {self.n_features_in_} features as input"
+            )
+        if self._columns and [str(column) for column in getattr(X, "columns", self._columns)] != self._columns:
+            raise DataError(f"the columns must be those that were fitted, in order: {', '.join(self._columns)}")
+        return rows
+
+    def _scored(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
+        for block in blocks(len(rows), self._width()):
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                scores = self._scores(rows[block])
+            require_finite(scores.max(axis=0), rows)
+            yield block, scores
+
+    def merits(self, scores: Floats) -> Floats:
+        """What the decision maximizes: the scores, or with a loss the conditional risks, negated and scaled."""
+        if self.loss_ is None:
+            return scores
+        regret = self.loss_ - self.loss_.min(axis=0)
+        with np.errstate(divide="ignore"):
+            return -np.log(regret @ softmax(scores.copy()))
+
+    def decide(self, X: ArrayLike) -> Codes:
+        """The index of each row's class in `classes_`. A tie goes to the first."""
+        rows = self._new_rows(X)
+        decided = np.empty(len(rows), np.int32)
+        for block, scores in self._scored(rows):
+            decided[block] = first_best(self.merits(scores))
+        return decided
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        decided = self.decide(X)
+        return self.classes_[decided]
+
+    def scores(self, X: ArrayLike) -> Floats:
+        """Log posteriors up to a constant a case: a row a class, a column a case."""
+        rows = self._new_rows(X)
+        found = np.empty((len(self.classes_), len(rows)))
+        for block, scores in self._scored(rows):
+            found[:, block] = scores
+        return found
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        rows = self._new_rows(X)
+        posteriors = np.empty((len(self.classes_), len(rows)))
+        for block, scores in self._scored(rows):
+            posteriors[:, block] = softmax(scores)
+        return posteriors.T
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        scores = self.scores(X)
+        return (scores - np.logaddexp.reduce(scores, axis=0)).T
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        return float(np.mean(self.predict(X) == np.ravel(y)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        for name, inner in list(settings.items()) if deep else ():
+            if isinstance(inner, Classifier):
+                settings |= {f"{name}__{key}": value for key, value in inner.get_params().items()}
+        return settings
+
+    def set_params(self, **settings: Any) -> Self:
+        for name, value in sorted(settings.items()):
+            if name not in self.get_params():
+                raise DataError(f"{type(self).__name__} has no setting {name}; it has {', '.join(self.get_params())}")
+            outer, _, inner = name.partition("__")
+            if inner:
+                getattr(self, outer).set_params(**{inner: value})
+            else:
+                setattr(self, name, value)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return getattr(self, "_fitted", False)
+
+    def __sklearn_tags__(self) -> Any:
+        """Called by scikit-learn alone, so it is there to import."""
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())

@@ -1,0 +1,200 @@
+"""Estimates of a classifier's error. Each fits afresh, so selection and tuning happen inside the folds."""
+
+from __future__ import annotations
+
+import copy
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, Floats, as_rows, encode, first_best, softmax
+from numeric.moments import SingularError, by_class
+
+Progress = Callable[[Sequence[int]], Iterable[int]]  # wraps a loop, as tqdm does
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What a classifier made of labelled rows. Classes are indices into the sorted labels."""
+
+    truth: Codes
+    decided: Codes
+    scores: Floats  # log posteriors up to a constant a case; a row a class
+
+    @classmethod
+    def of(cls, model: Classifier, truth: Codes, scores: Floats) -> Predictions:
+        return cls(truth, first_best(model.merits(scores)).astype(np.int32), scores)
+
+    @property
+    def mistakes(self) -> int:
+        return int(np.count_nonzero(self.decided != self.truth))
+
+    @property
+    def error(self) -> float:
+        return self.mistakes / len(self.truth)
+
+    @cached_property
+    def posteriors(self) -> Floats:
+        return softmax(self.scores.copy()).T
+
+    def log_odds(self, k: int) -> Floats:
+        """Of class k against the rest. Unlike posteriors, these do not round to 1 and tie."""
+        return self.scores[k] - np.logaddexp.reduce(np.delete(self.scores, k, axis=0), axis=0)
+
+
+def _fitted(model: Classifier, X: ArrayLike, y: ArrayLike) -> tuple[Classifier, Floats, Codes]:
+    return copy.copy(model).fit(X, y), as_rows(X), encode(y)[1]
+
+
+def refit(whole: Classifier, rows: Floats, codes: Codes) -> Classifier:
+    """The same method on other rows. The priors stay those of the whole sample, as in R's MASS."""
+    if not (present := np.bincount(codes, minlength=len(whole.classes_))).all():
+        raise SingularError(f"class {whole.names_[present.argmin()]} has no rows left")
+    part = copy.copy(whole)
+    part.priors = whole.priors_
+    with warnings.catch_warnings(action="ignore", category=FewRowsWarning):
+        return part.fit(rows, codes, features=whole.features_, names=whole.names_)
+
+
+def stratified_folds(codes: Codes, folds: int = 10, seed: int = 0) -> Codes:
+    """Each row's fold. Every class is shuffled and dealt round, so folds differ by at most one row of it."""
+    if folds < 2:
+        raise DataError("cross-validation needs at least 2 folds")
+    generator, fold = np.random.default_rng(seed), np.empty(len(codes), np.int32)
+    # Classes are dealt in order of appearance, so that renaming them changes nothing.
+    groups = sorted((group for group in by_class(codes, np.bincount(codes)) if len(group)), key=lambda group: group[0])
+    dealt = np.concatenate([generator.permutation(group) for group in groups])
+    fold[dealt] = np.arange(len(codes)) % min(folds, len(codes))
+    return fold
+
+
+def _require_pairs(whole: Classifier) -> None:
+    if whole.counts_.min() < 2:
+        raise SingularError(f"class {whole.names_[whole.counts_.argmin()]} has 1 row, which cannot be left out")
+
+
+def hold_out(whole: Classifier, rows: Floats, codes: Codes, fold: Codes, progress: Progress = iter) -> Predictions:
+    """Predict each fold from the others, by the method of the fitted classifier `whole`."""
+    _require_pairs(whole)
+    scores = np.empty((len(whole.classes_), len(rows)))
+    for number in progress(range(int(fold.max()) + 1)):
+        held = fold == number
+        try:
+            scores[:, held] = refit(whole, rows[~held], codes[~held]).scores(rows[held])
+        except DataError as error:
+            lost = f"row {held.argmax() + 1}" if held.sum() == 1 else f"fold {number + 1}"
+            raise type(error)(f"without {lost}, {error}") from None
+    return Predictions.of(whole, codes, scores)
+
+
+def hold_out_each(whole: Classifier, rows: Floats, codes: Codes, max_refits: float = np.inf) -> Predictions:
+    """Leave-one-out by the method of the fitted classifier `whole`, in closed form where it has one."""
+    _require_pairs(whole)
+    scores = whole.held_out_scores(rows, codes)
+    if scores is not None:
+        return Predictions.of(whole, codes, scores)
+    if len(rows) > max_refits:
+        raise DataError(f"this method has no closed form for it, and would have to be fitted {len(rows):,} times")
+    return hold_out(whole, rows, codes, np.arange(len(rows)))
+
+
+def leave_one_out(model: Classifier, X: ArrayLike, y: ArrayLike) -> Predictions:
+    return hold_out_each(*_fitted(model, X, y))
+
+
+def cross_validate(model: Classifier, X: ArrayLike, y: ArrayLike, folds: int = 10, seed: int = 0) -> Predictions:
+    whole, rows, codes = _fitted(model, X, y)
+    return hold_out(whole, rows, codes, stratified_folds(codes, folds, seed))
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """The .632+ estimate of Efron and Tibshirani (1997), with its parts."""
+
+    resubstitution: float
+    out_of_bag: float  # each row judged by the resamples that miss it
+    no_information: float  # the error if labels had nothing to do with features
+    resamples: int  # those that could be fitted
+
+    @property
+    def weight(self) -> float:
+        excess = min(self.out_of_bag, self.no_information) - self.resubstitution
+        overfit = excess / (self.no_information - self.resubstitution) if excess > 0 else 0.0
+        return 0.632 / (1 - 0.368 * overfit)
+
+    @property
+    def error(self) -> float:
+        plain = 0.368 * self.resubstitution + 0.632 * self.out_of_bag
+        return plain + (self.weight - 0.632) * (min(self.out_of_bag, self.no_information) - self.resubstitution)
+
+
+def resample(
+    whole: Classifier, rows: Floats, codes: Codes, resamples: int = 100, seed: int = 0, progress: Progress = iter
+) -> Bootstrap:
+    """The bootstrap by the method of the fitted classifier `whole`. Each class is resampled at its own size."""
+    generator, groups = np.random.default_rng(seed), sorted(by_class(codes, whole.counts_), key=lambda group: group[0])
+    wrong, tried, fitted = np.zeros(len(rows)), np.zeros(len(rows)), 0
+    for _ in progress(range(resamples)):
+        drawn = np.concatenate([generator.choice(group, len(group)) for group in groups])
+        out = np.bincount(drawn, minlength=len(rows)) == 0
+        try:
+            wrong[out] += refit(whole, rows[drawn], codes[drawn]).decide(rows[out]) != codes[out]
+        except SingularError:
+            continue
+        tried += out
+        fitted += 1
+    if 2 * fitted < resamples or not tried.any():
+        raise SingularError("most resamples have too few different rows to fit and test; add rows")
+    decided = whole.decide(rows)
+    shares = np.bincount(decided, minlength=len(groups)) / len(rows)
+    return Bootstrap(
+        resubstitution=float(np.mean(decided != codes)),
+        out_of_bag=float(np.mean(wrong[tried > 0] / tried[tried > 0])),
+        no_information=float(whole.counts_ @ (1 - shares) / len(rows)),
+        resamples=fitted,
+    )
+
+
+def bootstrap_error(model: Classifier, X: ArrayLike, y: ArrayLike, resamples: int = 100, seed: int = 0) -> Bootstrap:
+    return resample(*_fitted(model, X, y), resamples, seed)
+
+
+def confusion(predictions: Predictions, percent: bool = False) -> Floats:
+    """A row a decision, a column a true class: counts, or percent of the true class."""
+    size = len(predictions.scores)
+    counts = np.bincount(predictions.decided * size + predictions.truth, minlength=size * size).reshape(size, size)
+    return 100 * counts / counts.sum(axis=0) if percent else counts
+
+
+@dataclass(frozen=True)
+class Roc:
+    false_alarm: Floats
+    detection: Floats
+
+    @property
+    def auc(self) -> float:
+        return float(np.trapezoid(self.detection, self.false_alarm))
+
+
+def roc(scores: ArrayLike, positive: ArrayLike) -> Roc:
+    """The curve traced by a falling threshold on the scores. Tied scores give a sloping piece."""
+    values, marked = np.asarray(scores, float), np.asarray(positive, bool)
+    if values.ndim != 1 or values.shape != marked.shape or np.isnan(values).any() or marked.all() or not marked.any():
+        raise DataError("a ROC curve needs one score for each case, and cases of both kinds")
+    order = np.argsort(values)[::-1]
+    values = values[order]
+    ends = np.append(np.flatnonzero(values[1:] != values[:-1]), len(values) - 1)
+    hits = np.cumsum(marked[order])[ends]
+    alarms = ends + 1 - hits
+    return Roc(np.append(0, alarms / alarms[-1]), np.append(0, hits / hits[-1]))
+
+
+def wilson_interval(mistakes: int, rows: int) -> tuple[float, float]:
+    """The 95 % score interval of a proportion."""
+    z = 1.959963984540054
+    centre, half = mistakes + z * z / 2, z * (mistakes * (rows - mistakes) / rows + z * z / 4) ** 0.5
+    return max((centre - half) / (rows + z * z), 0.0), min((centre + half) / (rows + z * z), 1.0)
