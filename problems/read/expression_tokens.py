@@ -1,0 +1,309 @@
+"""Plain maths, Unicode and LaTeX, reduced to one small set of tokens that remember their place."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from problems.errors import InputError
+
+LONGEST = 20_000
+DEEPEST = 40
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    at: int  # counted from 0 in the text as typed
+
+
+def fault(message: str, at: int) -> InputError:
+    return InputError(f"at character {at + 1}, {message}")
+
+
+def _spelled(table: dict[str, str]) -> dict[str, str]:
+    return {spelling: meaning for meaning, spellings in table.items() for spelling in spellings.split()}
+
+
+CONSTANTS = _spelled({"pi": "pi Pi PI", "e": "e E", "inf": "inf Inf INF infty infinity Infinity oo"})
+FUNCTIONS = _spelled(
+    {
+        **{
+            name: f"{name} {name.title()} {name.upper()}"
+            for name in ("sqrt", "exp", "abs", "erf", "erfc", "min", "max")
+        },
+        **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "factorial", "erfinv", "binomial")},
+        **{name: f"{name} arc{name[1:]}" for name in ("asin", "acos")},
+        "atan": "atan arctan arctg",
+        "ln": "ln Ln LN log Log LOG",
+        "log10": "lg",
+        "Phi": "Phi PHI normcdf pnorm",
+        "Quantile": "Quantile norminv qnorm probit",
+        "Q": "Q",
+        "gamma": "gamma Gamma",
+    }
+)
+_INVERSES = {"Phi": "Quantile", "Q": "Qinv", "erf": "erfinv", "sin": "asin", "cos": "acos", "tan": "atan"}
+_SIGNS = {
+    spelling: tuple(meaning.split())
+    for spelling, meaning in _spelled(
+        {
+            "SIGN +": "+",
+            "SIGN -": "- − – — ‐ ‑ ‒",
+            "SIGN ±": r"± +- +/- \pm",
+            "SIGN ∓": r"∓ \mp",
+            "TIMES *": r"* × · ⋅ ∙ • ∗ \cdot \times \ast",
+            "OVER /": r"/ ÷ ⁄ ∕ \div",
+            "POWER ^": "^ **",
+            "AFTER percent": r"% \%",
+            "AFTER factorial": "!",
+            "AFTER transpose": "' ′ ’ ᵀ",
+            "RELATION =": "= ==",
+            "RELATION ≈": r"≈ ≃ ≅ ~ ~= \approx \simeq",
+            "RELATION <": r"< \lt",
+            "RELATION >": r"> \gt",
+            "RELATION <=": r"<= =< ≤ ⩽ ≦ \le \leq \leqslant",
+            "RELATION >=": r">= ≥ ⩾ ≧ \ge \geq \geqslant",
+            "RELATION !=": r"!= <> ≠ \ne \neq",
+            "RELATION in": r"∈ \in in",
+            "RELATION notin": r"∉ \notin",
+            "AND and": r"& && ∧ ∩ \land \wedge \cap and And AND",
+            "OR or": r"∨ ∪ \lor \vee \cup or Or OR U",
+            "NOT not": r"¬ \neg \lnot not Not NOT",
+            "COMMA ,": ",",
+            "SEMICOLON ;": r"; \\",
+            "FRACTION frac": r"\frac \dfrac \tfrac \cfrac",
+            "FRACTION binomial": r"\binom \dbinom \tbinom",
+            "ROOT sqrt": r"√ \sqrt",
+            "NAME inf": "∞",
+            "OPEN (": "(",
+            "OPEN [": r"[ \lbrack",
+            "OPEN {": r"{ \{ \lbrace",
+            "CLOSE )": ")",
+            "CLOSE ]": r"] \rbrack",
+            "CLOSE }": r"} \} \rbrace",
+            "BAR abs": r"| ∣ \vert \lvert \rvert",
+            "BAR norm": r"‖ \| \Vert \lVert \rVert",
+        }
+    ).items()
+}
+_GREEK = {
+    chr(code): (str.title if chr(code).isupper() else str.lower)(
+        unicodedata.name(chr(code)).split()[-1].replace("LAMDA", "LAMBDA")
+    )
+    for code in (*range(0x391, 0x3A2), *range(0x3A3, 0x3AA), *range(0x3B1, 0x3CA))
+} | {"Ф": "Phi"}  # the Cyrillic letter is how Φ is typed on those keyboards
+_RAISED, _LEVEL = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-"
+_KEPT = _RAISED + "ᵀ½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
+
+_WRAPPER = re.compile(
+    r"\\(?:math(?:rm|it|bf|sf|bb|cal)|text(?:rm|it|bf)?|operatorname|boldsymbol|bm|mbox|vec)\s*\{([^{}]*)\}"
+)
+_LAYOUT = re.compile(
+    r"\\\\|\\(?:left|right|[bB]igg?[lr]?|q?quad|displaystyle|textstyle|boxed)(?![A-Za-z])|\\[,;:! ()\[\]]|\$"
+    r"|[\u200b-\u200f\u2060-\u2062\ufeff]"
+)
+_LETTERS = rf"[^\W_{_KEPT}]"
+_WORD = re.compile(rf"(?:\\[A-Za-z]+|(?!\d){_LETTERS}+)(?:\s*\\?_\s*(?:\{{[^{{}}]*\}}|\\[A-Za-z]+|{_LETTERS}+))*")
+_SIGN = re.compile(
+    "|".join(re.escape(each) for each in sorted(_SIGNS, key=len, reverse=True) if not each[-1].isalpha()) + "|ᵀ"
+)
+_NUMBER = {
+    comma: re.compile(rf"(?:[0-9]+(?:(?:{mark})[0-9]+|\.(?![.\w]))?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")
+    for comma, mark in ((False, r"\.|\{,\}"), (True, r"[.,]|\{,\}"))
+}
+_T = r"(?:T|\\top|\\intercal|\\prime|⊤)"
+_TRANSPOSE = re.compile(rf"\^\s*(?:(-?){_T}|[{{(]\s*(-?)\s*{_T}\s*[}})])|(⁻)ᵀ")
+_INVERSE = re.compile(r"\s*(?:\^\s*(?:[-−]1|[{(]\s*[-−]\s*1\s*[})])|⁻¹)(?![0-9.])")
+_BASE = re.compile(r"\\?log(?:_\{?(10|2|e)\}?|(10|2)(?=\s*\())")
+_MATRIX = re.compile(r"\\(begin|end)\s*\{(?:[pb]?matrix|smallmatrix)\}")
+_POWER = re.compile(f"[{_RAISED}]+")
+_ENDS_OPERAND = ("NUMBER", "NAME", "CLOSE", "SHUT", "AFTER")
+
+
+def plain_letters(text: str) -> str:
+    """Subscript digits, italic and full-width letters as ordinary ones, each in the place of its original."""
+    if text.isascii():
+        return text
+    plain = (
+        (each, each if each in _KEPT else unicodedata.normalize("NFKC", each))
+        for each in unicodedata.normalize("NFC", text)
+    )
+    return "".join(new if len(new) == 1 else old for old, new in plain)
+
+
+def without_layout(text: str) -> str:
+    """LaTeX's fonts, spaces and sizes turned to blanks, so that every place stays where it was."""
+    for _ in range(2):
+        text = _WRAPPER.sub(lambda found: (found[1] + " ").rjust(len(found[0])), text)
+    return _LAYOUT.sub(lambda found: found[0] if found[0] == "\\\\" else " " * len(found[0]), text)
+
+
+def name_key(name: str) -> str:
+    """What μ₁, mu1, mu_1 and \\mu_{1} have in common."""
+    return "".join(_GREEK.get(each, each) for each in plain_letters(name) if each not in "\\_{} ")
+
+
+@lru_cache(maxsize=256)
+def _vocabulary(names: tuple[str, ...], functions: tuple[str, ...]) -> dict[str, tuple[str, str]]:
+    return {
+        **{spelling: ("NAME", name) for spelling, name in CONSTANTS.items()},
+        **{spelling: ("FUNCTION", name) for spelling, name in FUNCTIONS.items()},
+        **{name: ("FUNCTION", name) for name in functions},
+        **{name_key(name): ("NAME", name) for name in names},
+        **{name: ("NAME", name) for name in names},
+    }
+
+
+def _split(word: str, known: dict[str, tuple[str, str]]) -> list[tuple[str, str]] | None:
+    """A run such as x1x2 or ln2 as known words, the longest first. Digits stand alone only after a function."""
+    tails: dict[int, list[tuple[str, str]]] = {len(word): []}
+    for start in reversed(range(len(word))):
+        for end in range(len(word), start, -1):
+            piece = word[start:end]
+            if end not in tails:
+                continue
+            number_follows = bool(tails[end]) and tails[end][0][0] == "NUMBER"
+            meaning = ("NUMBER", piece) if piece.isascii() and piece.isdigit() else known.get(piece)
+            if meaning and (meaning[0] == "FUNCTION" or not number_follows):
+                tails[start] = [meaning, *tails[end]]
+                break
+    return tails.get(0)
+
+
+def _words(word: str, at: int, known: dict[str, tuple[str, str]]) -> list[tuple[str, ...]]:
+    key = name_key(word)
+    if word in _SIGNS and (word not in known or word[0] == "\\"):
+        return [_SIGNS[word]]
+    if word in known or key in known:
+        return [known.get(word) or known[key]]
+    if len(key) > 60:
+        raise fault("a name is longer than 60 letters", at)
+    if word[0] == "\\" and name_key(word.split("_")[0]) not in _GREEK.values():
+        raise fault(f"the LaTeX command {word.split('_')[0]} is not known", at)
+    pieces = _split(key, known)
+    if not pieces and key[1:] in known and key not in _GREEK.values() and key[0].isascii():
+        pieces = [("NAME", key[0]), known[key[1:]]]  # an unknown constant in front, as in kx
+    return list(pieces or [("NAME", key)])
+
+
+def _scan(text: str, known: dict[str, tuple[str, str]], decimal_comma: bool) -> Iterator[Token]:
+    at, in_matrix, single_digits = 0, False, 0
+    while at < len(text):
+        if text[at].isspace():
+            at += 1
+            continue
+        pieces: list[tuple[str, ...]]
+        end = at + 1
+        if single_digits and text[at] in "0123456789":  # \frac12
+            yield Token("NUMBER", text[at], at)
+            at, single_digits = end, single_digits - 1
+            continue
+        if found := _NUMBER[decimal_comma].match(text, at):
+            pieces = [("NUMBER", re.sub(r"\{,\}|,", ".", found[0]).replace("−", "-").lower())]
+        elif "T" not in known and (found := _TRANSPOSE.match(text, at)):
+            pieces = [("AFTER", "transpose")]
+            pieces += [("POWER", "^"), ("SIGN", "-"), ("NUMBER", "1")] if any(found.groups()) else []
+        elif found := _POWER.match(text, at):
+            raised = re.findall(r"\d+|.", found[0].translate(str.maketrans(_RAISED, _LEVEL)))
+            pieces = [("POWER", "^"), *[("NUMBER" if each.isdigit() else "SIGN", each) for each in raised]]
+        elif found := _MATRIX.match(text, at):
+            in_matrix = found[1] == "begin"
+            pieces = [("OPEN", "[") if in_matrix else ("CLOSE", "]")]
+        elif found := _BASE.match(text, at):
+            pieces = [("FUNCTION", "ln" if found[1] == "e" else "log" + (found[1] or found[2]))]
+        elif found := _SIGN.match(text, at):
+            pieces = [("COMMA", ",") if in_matrix and found[0] == "&" else _SIGNS[found[0]]]
+        elif text[at] in _KEPT:
+            above, below = unicodedata.normalize("NFKC", text[at]).split("⁄")
+            pieces = [("FRACTION", "frac"), ("NUMBER", above), ("NUMBER", below)]
+        elif found := _WORD.match(text, at):
+            pieces = _words(found[0], at, known)
+            if pieces[-1][0] == "NUMBER" and found[0].endswith(pieces[-1][1]):  # ln2.5: the number goes on
+                yield from (Token(kind, name, at) for kind, name in pieces[:-1])
+                at = found.end() - len(pieces[-1][1])
+                continue
+            if pieces[-1][0] == "FUNCTION" and (inverse := _INVERSE.match(text, found.end())):
+                if pieces[-1][1] not in _INVERSES:
+                    raise fault(f"{pieces[-1][1]}^-1 is ambiguous; put the power after the argument", at)
+                pieces[-1], found = ("FUNCTION", _INVERSES[pieces[-1][1]]), inverse
+        else:
+            raise fault(f"{text[at]!r} is not understood", at)
+        single_digits = 2 if pieces[-1][0] == "FRACTION" else 0
+        yield from (Token(kind, meaning, at) for kind, meaning in pieces)
+        at = found.end() if found else end
+
+
+def _paired(tokens: list[Token], double_bar_is_norm: bool) -> list[Token]:
+    """Bars, and the outward brackets of ]a, b[, open or close by where they stand."""
+    done: list[Token] = []
+    opened: list[Token] = []
+    skip = False
+    for token, following in zip(tokens, [*tokens[1:], Token("END", "", -1)]):
+        if skip:
+            skip = False
+            continue
+        after_operand = bool(done) and done[-1].kind in _ENDS_OPERAND
+        if token.kind == "BAR":
+            doubled = following == Token("BAR", "abs", token.at + 1)
+            inside = opened[-1].text if opened else ""
+            if doubled and double_bar_is_norm and not (after_operand and inside == "abs"):
+                token, skip = token._replace(text="norm"), True
+            if after_operand and inside == token.text:
+                token = token._replace(kind="SHUT")
+            elif after_operand and doubled and not skip:
+                token, skip = Token("OR", "or", token.at), True
+        elif token.text == "]" and (not done or done[-1].kind in ("OR", "RELATION")):
+            token = Token("OPEN", "(", token.at)
+        elif token.text == "[" and after_operand and following.kind in ("END", "OR"):
+            token = Token("CLOSE", ")", token.at)
+        elif token.kind == "FUNCTION" and following.kind in ("OPEN", "BAR"):
+            token = token._replace(kind="CALL")
+        elif token.kind == "FUNCTION" and token.text == "sqrt":
+            token = token._replace(kind="ROOT")
+        elif token.kind == "ROOT" and following.text == "[":
+            token = Token("FRACTION", "root", token.at)
+        if token.kind in ("OPEN", "BAR"):
+            opened.append(token)
+            if len(opened) > DEEPEST:
+                raise fault(f"brackets are nested more than {DEEPEST} deep", token.at)
+        elif token.kind in ("CLOSE", "SHUT"):
+            if not opened:
+                raise fault("a bracket is closed that was never opened", token.at)
+            opened.pop()
+        done.append(token)
+    if opened:
+        raise fault("a bracket is opened and never closed", opened[-1].at)
+    return done
+
+
+def _refuse_ambiguity(tokens: list[Token]) -> None:
+    padded = [Token("END", "", -1)] * 3 + tokens + [Token("END", "", -1)] * 6
+    for at in range(3, len(tokens) + 3):
+        earlier, before, sign, token, following = padded[at - 3 : at + 2]
+        if token.kind != "NUMBER" or "FRACTION" in (sign.kind, before.kind):
+            continue
+        if following.kind == "NUMBER":
+            raise fault("two numbers stand side by side; put an operator or a semicolon between them", following.at)
+        if following.text == "frac" and token.text.isdigit() and sign.kind != "POWER":
+            inside = [each.text for each in padded[at + 2 : at + 8] if each.text not in "{}"][:2]
+            if all(each.isdigit() for each in inside) and padded[at + 4].kind != "NAME":
+                raise fault("a whole number before a fraction is ambiguous; put + or * between them", following.at)
+        if following.kind != "NAME" or following.at != token.at + len(token.text):
+            continue
+        coefficient = before.kind == "NUMBER" and earlier.kind != "POWER" and following.text != "pi"
+        if (sign.kind == "OVER" and not coefficient) or (sign.kind == "ROOT" and following.text == "pi"):
+            under = "root" if sign.kind == "ROOT" else "fraction bar"
+            raise fault(f"it is ambiguous whether {following.text} is under the {under}; add brackets", following.at)
+
+
+def tokenize(text: str, names: tuple[str, ...], functions: tuple[str, ...], decimal_comma: bool) -> list[Token]:
+    if len(text) > LONGEST:
+        raise InputError(f"longer than {LONGEST:,} characters")
+    scanned = list(_scan(without_layout(plain_letters(text)), _vocabulary(names, functions), decimal_comma))
+    tokens = _paired(scanned, "norm" in functions)
+    _refuse_ambiguity(tokens)
+    return tokens
