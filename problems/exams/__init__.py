@@ -1,0 +1,1 @@
+"""Exam variants with their keys, and the marking of a class."""

@@ -1,0 +1,55 @@
+"""Long runs: progress, and other cores once the work has shown itself to be worth their start."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+ALONE_SECONDS = 0.7
+MOST_WORKERS = 4  # each holds its own solver, and so its own memory
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+
+def cores() -> int:
+    found = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(found or 1, MOST_WORKERS)
+
+
+def progress(title: str, total: int, shown: bool) -> Any:
+    tqdm.monitor_interval = 0  # its watcher is a thread, and forking beside a thread is unsafe
+    return tqdm(desc=title, total=total, delay=2, mininterval=0.5, unit="", disable=not shown)
+
+
+def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) -> Generator[Outcome, None, None]:
+    """`map`, in order and lazily. Results do not depend on the number of workers."""
+    jobs = iter(jobs)
+    start = time.perf_counter()
+    for job in jobs:
+        yield work(job)
+        if workers > 1 and time.perf_counter() - start > ALONE_SECONDS:
+            break
+    upcoming = list(islice(jobs, 3))
+    if len(upcoming) < 3:
+        yield from map(work, upcoming)
+        return
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        running: deque[Future[Outcome]] = deque()
+        for job in chain(upcoming, jobs):
+            running.append(pool.submit(work, job))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
