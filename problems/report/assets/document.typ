@@ -1,0 +1,45 @@
+#let serif = ("New Computer Modern", "Libertinus Serif", "New Computer Modern Math")
+#set page(paper: "a4", margin: (x: 2.5cm, top: 2.4cm, bottom: 2.6cm), numbering: "1")
+#set text(font: serif, size: 11pt, lang: "en")
+#set par(justify: true, leading: 0.62em, spacing: 0.95em)
+#set list(indent: 0.8em)
+#set table(stroke: none, align: left, inset: (x: 0.55em, y: 0.42em))
+#show table: set par(justify: false)
+#show heading: set par(justify: false)
+#show heading: set block(above: 1.5em, below: 0.85em)
+#show heading.where(level: 1): set text(size: 13pt)
+#show heading.where(level: 2): set text(size: 11.5pt)
+#show math.equation: set text(weight: 400)
+#show math.equation.where(block: true): set block(breakable: true)
+#show math.equation.where(block: true): set par(leading: 0.7em)
+#show raw: set text(size: 8.5pt)
+
+#let words(..options) = text(font: serif, ..options)
+#let framed(body) = box(stroke: 0.5pt, inset: (x: 0.7em, y: 0.6em), body)
+
+// The last resort for what cannot be broken: scale it down to the room there is.
+#let shrunk(body, room) = {
+  let size = measure(body)
+  let factor = calc.min(1, room / calc.max(size.width, 1pt), 21cm / calc.max(size.height, 1pt))
+  scale(factor * 100%, reflow: true, box(width: size.width, body))
+}
+#let fitted(body) = layout(region => align(center, shrunk(body, region.width)))
+#let squeezed(room, body) = context box(baseline: 30%, shrunk(
+  text(top-edge: "bounds", bottom-edge: "bounds", body), room.to-absolute()))
+
+#let banner(body) = block(width: 100%, below: 1.6em, {
+  set par(justify: false)
+  align(center, text(size: 17pt, hyphenate: false, body))
+})
+#let remark(body) = block(stroke: (left: 1.5pt + luma(170)), inset: (left: 0.9em, y: 0.25em), [_Remark._ #body])
+#let ruled(columns, header, short, ..cells) = align(center, block(breakable: not short, above: 1.2em, below: 1.2em, table(
+  columns: columns,
+  ..if header.len() > 0 { (table.header(table.hline(stroke: 0.8pt), ..header, table.hline(stroke: 0.4pt)),) }
+    else { (table.hline(stroke: 0.8pt),) },
+  ..cells,
+  table.hline(stroke: 0.8pt),
+)))
+#let picture(svg, width, caption) = block(breakable: false, width: 100%, above: 1.3em, below: 1.4em, align(center, {
+  image(bytes(svg), format: "svg", width: width)
+  pad(x: 2em, block(align(left, text(size: 10pt, caption))))
+}))

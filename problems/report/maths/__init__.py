@@ -1,0 +1,1 @@
+"""One LaTeX formula: read, measured, broken into lines, and rewritten for Typst and the terminal."""

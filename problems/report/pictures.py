@@ -1,0 +1,56 @@
+"""Drawing figures into image files, the same bytes every time."""
+
+from __future__ import annotations
+
+import io
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from problems.report.document import Figure, Picture
+
+_STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # class and feature names are users' text
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.7,
+    "axes.titlesize": 9,
+    "axes.formatter.limits": (-4, 6),
+    "lines.linewidth": 1.5,
+    "hatch.linewidth": 0.5,
+    "legend.frameon": False,
+    "svg.hashsalt": "derive",
+    "pdf.fonttype": 42,
+}
+_UNDATED: dict[str, dict[str, Any]] = {
+    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+    "pdf": dict.fromkeys(["CreationDate", "Creator", "Producer"]),
+    "png": {"Software": None},
+}
+_drawing = threading.Lock()  # matplotlib's settings are global
+
+
+def drawn(figure: Figure, formats: Iterable[str] = ("svg", "pdf", "png")) -> Picture:
+    import matplotlib.style
+    from matplotlib.figure import Figure as Canvas
+    from matplotlib.ticker import LogFormatterSciNotation, NullFormatter, StrMethodFormatter
+
+    images = {}
+    with _drawing, matplotlib.style.context(["default", _STYLE]):
+        canvas = Canvas(figsize=figure.size, layout="constrained")
+        figure.draw(canvas)
+        for axis in [axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)]:
+            if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # it writes mathtext
+                axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+                axis.set_minor_formatter(NullFormatter())
+        for kind in formats:
+            file = io.BytesIO()
+            canvas.savefig(file, format=kind, dpi=160, metadata=_UNDATED[kind])
+            canvas.set_layout_engine("none")  # laid out once, for all the formats
+            images[kind] = file.getvalue()
+    return Picture(figure.name, figure.caption, images, figure.size)
+
+
+def image(figure: Figure | Picture, kind: str) -> bytes:
+    return (figure if isinstance(figure, Picture) else drawn(figure, [kind])).images[kind]
