@@ -105,7 +105,7 @@ class _Writer:
         return " ".join(map(mathml, breaking.inline_parts(latex, 18)))
 
     def display(self, panel: breaking.Panel, boxed: bool) -> str:
-        return f'<div class="equation{" boxed" * boxed}">{mathml(panel.latex(), True)}</div>'
+        return f'<div class="equation{" boxed" * boxed}"><div>{mathml(panel.latex(), True)}</div></div>'
 
     def image(self, numbered: Numbered) -> str:
         svg = pictures.image(numbered.figure, "svg").decode()

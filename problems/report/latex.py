@@ -52,7 +52,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
     body = "\n".join(parts).strip()
     unicode_engine = bool(_BEYOND_PDFLATEX.search(title + body))
     definitions = [_FIT] if r"\fitted" in body else []
-    if r"\begin{" in body and (columns := max(row.count("&") for row in re.split(r"\\\\|\n", body)) + 1) > 10:
+    if r"\begin{" in body and (columns := max(row.count("&") for row in re.split(r"\\\\|\\tabularnewline", body)) + 1) > 10:
         definitions.append(rf"\setcounter{{MaxMatrixCols}}{{{columns}}}")
     if fragment:
         needs = ["amsmath", "amssymb", *["graphicx"] * (r"\includegraphics" in body or r"\fitted" in body)]
@@ -63,7 +63,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             [
                 *notes,
                 *definitions,
-                r"\begingroup\allowdisplaybreaks\emergencystretch=3em",
+                r"\begingroup\allowdisplaybreaks\emergencystretch=10em",
                 "",
                 body,
                 "",
@@ -81,7 +81,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             r"\usepackage{amsmath,amssymb,graphicx,booktabs,longtable,float,parskip}",
             r"\allowdisplaybreaks",
             r"\setcounter{secnumdepth}{0}",
-            r"\setlength{\emergencystretch}{3em}",
+            r"\setlength{\emergencystretch}{10em}",
             r"\renewcommand{\arraystretch}{1.2}",
             r"\tracinglostchars=3 % a letter that the font lacks is an error, not a gap",
             *definitions,
@@ -120,6 +120,9 @@ def _text(text: str) -> str:
 def _formula(latex: str) -> str:
     if latex.isascii():
         return latex
+    if r"\text" not in latex:
+        known = commands.by_character()
+        latex = "".join(f"{known[each]} " if each in known else each for each in latex)
     # Both \ensuremath and \text hold inside and outside of \text.
     latex = "\n".join(_symbols(printable(line)) for line in latex.split("\n"))
     return re.sub("[^\x00-\x7f]+", r"\\text{\g<0>}", latex)

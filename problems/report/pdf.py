@@ -108,7 +108,7 @@ def _inline(latex: str, room: float) -> str:
     if wide > room + 0.01 or tall > 40:
         return f"#squeezed({room:.2f}em, {written});"
     # Typst lets tall inline maths reach into the lines around it.
-    return f'#text(top-edge: "bounds", bottom-edge: "bounds", {written});' if tall > 1.45 else written
+    return f'#text(top-edge: "bounds", bottom-edge: "bounds", {written});' if tall > 2 else written
 
 
 def _element(element: Element) -> str:

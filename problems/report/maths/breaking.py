@@ -277,5 +277,6 @@ def inline_parts(latex: str, room: float, width: Measure = measure.width) -> lis
     """A formula in running text, as parts between which a line may end."""
     if width(latex) <= room:
         return [latex]
+    room = min(room, 0.6 * room + 2)  # short parts leave the lines around them even
     lines = _filled(_pieces(latex, room, width), room, width)
     return [("{}" if at and line[0].joint % _NESTED == _SUM else "") + _joined(line) for at, line in enumerate(lines)]
