@@ -19,6 +19,34 @@ _WITHOUT_ROW = (
 )
 
 
+class _Contrasts:
+    """Quadratic scores multiplied out, less the first class's quadratic term: half the work for many features."""
+
+    PANEL = 25
+
+    def __init__(self, means: Floats, whiteners: Floats, constants: Floats) -> None:
+        self.centre = means.mean(axis=0)
+        white = whiteners @ (means - self.centre)[:, :, None]
+        squared = (white**2).sum(axis=1)
+        precisions = whiteners.transpose(0, 2, 1) @ whiteners
+        self.weights, self.constants = (whiteners * white).sum(axis=1), constants - squared / 2
+        # x'Ax = x'Lx, where L is A's lower triangle with the entries off the diagonal doubled.
+        self.forms = (precisions[0] - precisions[1:]) * (np.tri(means.shape[1]) - np.eye(means.shape[1]) / 2)
+        # Multiplying out cancels digits if one class is very far from, or very narrow beside, another.
+        sizes = precisions.diagonal(axis1=1, axis2=2)
+        self.keeps_digits = max(squared.max(), (sizes / sizes.min(axis=0)).max()) < 1e4
+
+    def scores(self, rows: Floats) -> Floats:
+        centred = rows - self.centre
+        scores, product = self.weights @ centred.T + self.constants, np.empty_like(centred)
+        for k, form in enumerate(self.forms, 1):
+            for left in range(0, len(form), self.PANEL):
+                panel = slice(left, left + self.PANEL)
+                np.matmul(centred[:, left:], form[left:, panel], out=product[:, panel])
+            scores[k] += np.vecdot(product, centred)
+        return scores
+
+
 @dataclass(eq=False, kw_only=True)
 class _NormalRule(Classifier):
     """g = -r²/2 - ln|C|/2 + ln P, where subclasses say which C, and whether its determinant counts.
@@ -55,7 +83,9 @@ class _NormalRule(Classifier):
             self._divisors = self.counts_ - lost
             covariances = (scatters.T / self._divisors).T
         if self.shrinkage:
-            covariances = (1 - self.shrinkage) * covariances + self.shrinkage * (target if diagonal else np.diag(target))
+            covariances = (1 - self.shrinkage) * covariances + self.shrinkage * (
+                target if diagonal else np.diag(target)
+            )
         self._covariances = covariances
         if self.kind != "pooled":
             variances = covariances if diagonal else covariances.diagonal(axis1=1, axis2=2)
@@ -93,6 +123,7 @@ class _NormalRule(Classifier):
 
     def _prepare(self) -> None:
         self._constants = self._log_priors - self.uses_determinant * self._log_determinants[:, None] / 2
+        self._contrasts: _Contrasts | None = None
         if self.kind == "pooled":
             # The quadratic term is the same for all classes. Measuring from the centre keeps the rest small.
             centre = self.means_.mean(axis=0)
@@ -101,6 +132,9 @@ class _NormalRule(Classifier):
             self._offsets = self._log_priors - ((white**2).sum(axis=1) / 2 + self._weights @ centre)[:, None]
         elif self.kind == "separate":
             self._offsets = self._whiteners @ self.means_[:, :, None]
+            if self.n_features_in_ > _Contrasts.PANEL:
+                contrasts = _Contrasts(self.means_, self._whiteners, self._constants)
+                self._contrasts = contrasts if contrasts.keeps_digits else None
 
     @property
     def covariances_(self) -> Floats:
@@ -114,6 +148,9 @@ class _NormalRule(Classifier):
             scores = self._weights @ rows.T
             scores += self._offsets
             return scores
+        return self._discriminants(rows) if self._contrasts is None else self._contrasts.scores(rows)
+
+    def _discriminants(self, rows: Floats) -> Floats:
         scores = np.empty((len(self.classes_), len(rows)))
         if self.kind == "diagonal":
             columns = np.ascontiguousarray(rows.T)
@@ -160,7 +197,7 @@ class _NormalRule(Classifier):
         return self._log_priors - (divisor - 1) / 2 * (vv + a * uv**2 / kept), kept
 
     def _separate_without(self, rows: Floats, own: Codes, a: Floats) -> tuple[Floats, Floats]:
-        scores, cases, divisor = self._scores(rows), np.arange(len(rows)), self._divisors[own]
+        scores, cases, divisor = self._discriminants(rows), np.arange(len(rows)), self._divisors[own]
         if self.kind == "diagonal":  # each feature is a covariance of its own
             uu = (((rows - self.means_[own]) * self._whiteners[own]) ** 2).T / divisor
         else:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +29,11 @@ class FewRowsWarning(UserWarning):
 
 class NotFittedError(ValueError, AttributeError):
     pass
+
+
+def quietly() -> AbstractContextManager[Any]:
+    """For fits whose caller has already been warned of too few rows."""
+    return warnings.catch_warnings(action="ignore", category=FewRowsWarning)
 
 
 def blocks(rows: int, width: int) -> Iterator[slice]:
@@ -115,6 +122,11 @@ class Classifier:
     def _scores(self, rows: Floats) -> Floats:
         """Log posteriors up to a constant a case: a row a class, a column a case."""
         raise NotImplementedError
+
+    @property
+    def counts_votes(self) -> bool:
+        """True if the class frequencies enter through the rows themselves, not as priors."""
+        return False
 
     def _width(self) -> int:
         """Numbers that scoring holds for one row."""

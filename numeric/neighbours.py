@@ -26,6 +26,10 @@ class KNN(Classifier):
     n_neighbors: int | str = 5
     standardize: bool = True
 
+    @property
+    def counts_votes(self) -> bool:
+        return self.priors is None
+
     def _learn(self, rows: Floats, codes: Codes) -> None:
         from scipy.spatial import KDTree
 
@@ -36,7 +40,9 @@ class KNN(Classifier):
         self.scale_ = deviations if self.standardize else np.ones(rows.shape[1])
         points = np.ascontiguousarray((rows - self._centre) / self.scale_)
         # Repeated rows become one point with several votes: a tree is slow on them, and they all tie.
-        _, first, place = np.unique(points.view(f"V{8 * points.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+        _, first, place = np.unique(
+            points.view(f"V{8 * points.shape[1]}")[:, 0], return_index=True, return_inverse=True
+        )
         self._tree = KDTree(points[first], balanced_tree=False)
         self._votes = np.zeros((len(first), size), np.min_scalar_type(len(rows)))
         np.add.at(self._votes, (place, codes), 1)

@@ -91,6 +91,10 @@ class Selected(Classifier):
     def priors_for(self, classes: NDArray[Any], counts: Codes) -> Floats:
         return (self.classifier if self.priors is None else super()).priors_for(classes, counts)
 
+    @property
+    def counts_votes(self) -> bool:
+        return self.priors is None and self.classifier.counts_votes
+
     def _learn(self, rows: Floats, codes: Codes) -> None:
         if self.keep is not None and not (isinstance(self.keep, Integral) and self.keep >= 1):
             raise DataError("the number of features to keep must be at least 1")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, Floats, as_rows, encode, first_best, softmax
+from numeric.estimator import Classifier, Codes, DataError, Floats, as_rows, encode, first_best, quietly, softmax
 from numeric.moments import SingularError, by_class
 
 Progress = Callable[[Sequence[int]], Iterable[int]]  # wraps a loop, as tqdm does
@@ -55,8 +54,9 @@ def refit(whole: Classifier, rows: Floats, codes: Codes) -> Classifier:
     if not (present := np.bincount(codes, minlength=len(whole.classes_))).all():
         raise SingularError(f"class {whole.names_[present.argmin()]} has no rows left")
     part = copy.copy(whole)
-    part.priors = whole.priors_
-    with warnings.catch_warnings(action="ignore", category=FewRowsWarning):
+    if not whole.counts_votes:  # fixed priors would give extra weight to the class of a row that is left out
+        part.priors = whole.priors_
+    with quietly():
         return part.fit(rows, codes, features=whole.features_, names=whole.names_)
 
 

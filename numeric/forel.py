@@ -1,0 +1,148 @@
+"""Hypersphere clustering (FOREL), and the choice of its radius."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numeric.estimator import Codes, DataError, Floats, as_rows
+from numeric.moments import spread
+from numeric.validation import Progress
+
+EDGE = 1 + 1e-9  # a point on the sphere is inside it, whatever the rounding
+_SLACK = 0.25  # how far, in radii, a centre may move before its neighbourhood is looked up again
+_SCANNED = 2048  # up to this many points, looking at all of them is quicker than a tree
+
+
+@dataclass(frozen=True)
+class Clustering:
+    radius: float
+    labels: Codes  # from 0, in the order found
+    centres: Floats
+
+    @property
+    def sizes(self) -> Codes:
+        return np.bincount(self.labels)
+
+
+class _Unmarked:
+    """The points that no cluster has taken, in a k-d tree that is rebuilt whenever half of it is gone."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points, self.free, self.left = points, np.ones(len(points), bool), len(points)
+        self._index()
+
+    def _index(self) -> None:
+        self.members, self.tree = np.flatnonzero(self.free), None
+        if self.left > _SCANNED:
+            from scipy.spatial import KDTree
+
+            self.tree = KDTree(self.points[self.members], leafsize=32, balanced_tree=False, compact_nodes=False)
+
+    def around(self, centre: Floats, reach: float) -> Codes:
+        """At least those within reach."""
+        near = self.members
+        if self.tree is not None:
+            near = near[np.array(self.tree.query_ball_point(centre, reach, return_sorted=False), np.intp)]
+        return near[self.free[near]]
+
+    def mark(self, taken: Codes) -> None:
+        self.free[taken] = False
+        self.left -= len(taken)
+        if 2 * self.left < len(self.members):
+            self._index()
+
+
+def _settle(unmarked: _Unmarked, start: int, radius: float) -> tuple[Floats, Codes]:
+    """Move the sphere to the mean of its points until it rests. Each move lowers a bounded sum, so it does."""
+    anchor = unmarked.points[start]
+    while True:
+        near = unmarked.around(anchor, radius * (EDGE + _SLACK))
+        offsets = unmarked.points[near] - anchor
+        lengths, shift = np.einsum("ij,ij->i", offsets, offsets), np.zeros(len(anchor))
+        while (moved := shift @ shift) <= (_SLACK * radius) ** 2:
+            inside = lengths - offsets @ (2 * shift) <= (radius * EDGE) ** 2 - moved
+            mean = inside @ offsets / np.count_nonzero(inside)
+            if (mean == shift).all():
+                return anchor + mean, near[inside]
+            shift = mean
+        anchor = anchor + shift
+
+
+def forel(X: ArrayLike, radius: float, most: float = np.inf) -> Clustering | None:
+    """Start at the first unmarked point, let the sphere settle, mark its points, and repeat.
+
+    None if there are more than `most` clusters.
+    """
+    if not 0 <= radius < np.inf:
+        raise DataError("the radius must be a positive number")
+    rows = as_rows(X)
+    middle = spread(rows)[0]
+    unmarked, labels = _Unmarked(rows - middle), np.empty(len(rows), np.int32)
+    centres: list[Floats] = []
+    start = 0
+    while unmarked.left:
+        if len(centres) >= most:
+            return None
+        start += int(unmarked.free[start:].argmax())
+        centre, taken = _settle(unmarked, start, radius)
+        labels[taken] = len(centres)
+        centres.append(centre + middle)
+        unmarked.mark(taken)
+    return Clustering(radius, labels, np.array(centres))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    radii: Floats  # falling
+    counts: list[int]  # shorter than the radii if the sweep stopped at too many clusters
+    plateau: range  # the steps of the plateau that was chosen
+    chosen: Clustering
+
+
+def sweep_radius(X: ArrayLike, steps: int = 20, most: int = 1000, progress: Progress = iter) -> Sweep:
+    """Lower the radius in equal steps from the one that holds all points about their mean, and take the longest plateau.
+
+    A plateau is a run of steps with one count. It is stable if 95 % of the points keep their cluster over a tenth of the
+    sweep (a quarter, if one cluster holds most of them). One cluster is the answer only if no other plateau is stable.
+    """
+    rows = as_rows(X)
+    if steps < 2 or not len(rows):
+        raise DataError("the sweep needs at least 2 steps and 1 row")
+    largest = float(np.sqrt(((rows - spread(rows)[0]) ** 2).sum(axis=1).max()))
+    radii = largest * (1 - np.arange(steps) / steps)
+    # The first sphere is the one about the mean; started from a point, it could rest before it had taken them all.
+    found = [Clustering(largest, np.zeros(len(rows), np.int32), rows.mean(axis=0)[None])]
+    for at in progress(range(1, steps)):
+        if (clustering := forel(rows, radii[at], most)) is None:
+            break
+        found.append(clustering)
+    counts = [len(clustering.centres) for clustering in found]
+    runs = [range(at[0], at[-1] + 1) for _, run in groupby(range(len(found)), counts.__getitem__) if (at := list(run))]
+    stable = [run for run in runs if _is_stable(found[run.start : run.stop], steps)]
+    plateau = max(stable, key=len, default=runs[0])
+    # Along a plateau, the partition in which points lie nearest their centres.
+    chosen = min(
+        (found[at] for at in plateau),
+        key=lambda each: round(float((((rows - each.centres[each.labels]) / (largest or 1)) ** 2).mean()), 12),
+    )
+    return Sweep(radii, counts, plateau, chosen)
+
+
+def _agreement(first: Clustering, second: Clustering) -> float:
+    """The share of points that stay with the bulk of their cluster, whatever its number."""
+    size = len(first.centres)
+    shared = np.bincount(first.labels * size + second.labels, minlength=size * size).reshape(size, size)
+    return float(min(shared.max(axis=0).sum(), shared.max(axis=1).sum()) / len(first.labels))
+
+
+def _is_stable(plateau: list[Clustering], steps: int) -> bool:
+    sizes = plateau[-1].sizes
+    if len(sizes) == 1 or 2 * np.count_nonzero(sizes == 1) > sizes.sum():
+        return False
+    # A single cloud also keeps its count for a while, but it is cut differently each time, or only sheds strays.
+    span = max(1, round(steps * (0.25 if sizes.max() > 0.7 * sizes.sum() else 0.1)))
+    return any(_agreement(first, second) >= 0.95 for first, second in zip(plateau, plateau[span:]))

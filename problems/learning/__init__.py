@@ -1,0 +1,1 @@
+"""From data: fitted classifiers, clustering, simulation and the study of sample size."""

@@ -1,0 +1,215 @@
+"""Class models that come from data: the keys `samples`, `data` and `estimate`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sympy import Expr, Rational
+
+from derive.errors import Invalid
+from derive.estimation import COVARIANCES, DIVISORS, Estimates
+from derive.families import Model
+from derive.multivariate import Rows, Vector
+from derive.notation import rounded_data
+from derive.signs import to_float
+from derive.steps import Plain, Step, remark
+from numeric.estimator import Codes, DataError, Floats
+from problems.errors import InputError
+from problems.read.expression import read_expression
+from problems.read.source import nearest
+
+if TYPE_CHECKING:
+    from problems.read.table import Numbers
+
+EXACT_TYPED_NUMBERS = 400  # beyond these, fractions grow too long to be of use
+EXACT_TABLE_ROWS = 30
+MOST_FEATURES = 30  # for the exact engine; `derive fit` goes further in floating point
+MOST_CLASSES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    names: tuple[str, ...]
+    features: tuple[str, ...] | None  # None where they have no names
+    estimates: Estimates
+    rows: Floats
+    codes: Codes  # each row's index into `names`
+    points: Rows = ()  # the rows as exact numbers; empty where the estimates were computed in floating point
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rounded(self) -> bool:
+        return not self.points
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return self.estimates.models
+
+    @property
+    def frequencies(self) -> Vector:
+        return self.estimates.frequencies
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.features or _numbered(self.estimates.dimension)
+
+    def steps(self) -> tuple[Step, ...]:
+        with rounded_data(self.rounded):
+            samples = _grouped(self.points, self.codes, len(self.names)) if self.points else ()
+            first, *rest = self.estimates.steps(self.names, self.feature_names, samples)
+        return (Step(first.title, (*(remark(Plain(note)) for note in self.notes), *first.blocks)), *rest)
+
+
+def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None) -> Fitted:
+    """`values` are the names that may stand in typed samples."""
+    estimate = _options(table.get("estimate", {}), "estimate", ("covariance", "divisor"))
+    for key, choices in (("covariance", COVARIANCES), ("divisor", DIVISORS)):
+        estimate[key] = str(estimate.get(key, choices[0])).replace(" ", "").replace("−", "-")
+        if estimate[key] not in choices:
+            raise InputError(f'estimate.{key}: "{estimate[key]}" is not known; {nearest(estimate[key], choices)}')
+    if "data" not in table:
+        return _typed(table, values or {}, **estimate)
+    if "class" in table:
+        raise InputError("data: the table gives the classes, so leave out [[class]]; state priors with `priors`")
+    try:
+        return fit_table(_table(table["data"], folder), **estimate)
+    except InputError as error:
+        raise error.at("data") from None
+
+
+def fit_table(table: Numbers, covariance: str = "separate", divisor: str = "n-1") -> Fitted:
+    """Exact for a short table of short numbers; otherwise in floating point."""
+    rows = table.values
+    short = len(rows) <= EXACT_TABLE_ROWS and rows.size <= EXACT_TYPED_NUMBERS
+    short = short and all(float(f"{value:.6g}") == value for value in rows.flat)
+    points = tuple(tuple(Rational(repr(value)) for value in row) for row in rows.tolist()) if short else ()
+    features = table.names if table.has_header else None
+    estimates = _estimates(table.classes, table.names, rows, table.codes, points, covariance, divisor)
+    return Fitted(table.classes, features, estimates, rows, table.codes, points, table.notes)
+
+
+def _options(given: Any, key: str, known: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f'{key}: write a table, such as {key} = {{ {known[0]} = "..." }}')
+    for name in given:
+        if name not in known:
+            raise InputError(f"{key}.{name}: unknown key; {nearest(str(name), known)}")
+    return dict(given)
+
+
+def _table(given: Any, folder: Path) -> Numbers:
+    from problems.read.data import read_data
+
+    known = ("file", "label", "features", "drop_missing")
+    data = _options({"file": given} if isinstance(given, str) else given, "data", known)
+    file, label, columns, drop = (
+        data.get("file"),
+        data.get("label", True),
+        data.get("features"),
+        data.get(known[3], False),
+    )
+    if not isinstance(file, (str, Path)) or not file or "\0" in str(file):
+        raise InputError('name the table, as in data = { file = "iris.csv", label = "species" }')
+    if not isinstance(label, (str, int)) or label is False:
+        raise InputError("label must be the name of a column, or its number from 1")
+    if columns is not None and not (isinstance(columns, list) and all(isinstance(name, str) for name in columns)):
+        raise InputError('features must be a list of column names, such as ["height", "weight"]')
+    if not isinstance(drop, bool):
+        raise InputError("drop_missing must be true or false")
+    try:
+        return read_data(file, label, columns=columns, drop_missing=drop, folder=folder)
+    except InputError as error:
+        raise InputError(str(error).replace("--drop-missing", "drop_missing = true")) from None
+
+
+def _typed(table: Mapping[str, Any], values: Mapping[str, Expr], covariance: str, divisor: str) -> Fitted:
+    names = tuple(str(each.get("name", f"w{k + 1}")) for k, each in enumerate(table["class"]))
+    points: list[Vector] = []
+    codes: list[int] = []
+    for k, (name, each) in enumerate(zip(names, table["class"])):
+        try:
+            if "samples" not in each:
+                raise InputError("missing; if one class is given by samples, all must be")
+            typed = each["samples"].tolist() if isinstance(each["samples"], np.ndarray) else each["samples"]
+            if not isinstance(typed, (list, tuple)) or not typed:
+                raise InputError("write a list of points, such as [1, 2, 4] or [[1, 2], [3, 5], [2, 2]]")
+            for at, point in enumerate(typed, 1):
+                points.append(
+                    tuple(_number(v, values) for v in (point if isinstance(point, (list, tuple)) else [point]))
+                )
+                if not points[-1] or len(points[-1]) != len(points[0]):
+                    raise InputError(f"point {at} has {len(points[-1])} numbers; give every point one for each feature")
+        except InputError as error:
+            raise error.at(f"class {name}: samples") from None
+        codes += [k] * len(typed)
+    rows = np.array([[to_float(value) for value in point] for point in points])
+    if not (abs(rows) < 1e150).all():
+        raise InputError("samples: a value is too large; use larger units")
+    stated = table.get("features")
+    named = isinstance(stated, list) and len(stated) == rows.shape[1]
+    features = tuple(map(str, stated or ())) if named else _numbered(rows.shape[1])
+    exact = tuple(points) if rows.size <= EXACT_TYPED_NUMBERS else ()
+    estimates = _estimates(names, features, rows, np.array(codes), exact, covariance, divisor)
+    return Fitted(names, features if named else None, estimates, rows, np.array(codes), exact)
+
+
+def _number(given: Any, values: Mapping[str, Expr]) -> Expr:
+    if isinstance(given, Expr):
+        value = given
+    elif isinstance(given, bool) or not isinstance(given, (str, Decimal, int, float, np.number)):
+        raise InputError(f"{str(given)[:40]} is not a number")
+    else:
+        value = read_expression(str(given), values)
+    if value.free_symbols or not value.is_real:
+        raise InputError(f"{str(given)[:40]} is not a finite number; samples hold no unknowns")
+    return value
+
+
+def _numbered(dimension: int) -> tuple[str, ...]:
+    return ("x",) if dimension == 1 else tuple(f"x{at + 1}" for at in range(dimension))
+
+
+def _grouped(points: Rows, codes: Codes, classes: int) -> list[Rows]:
+    return [tuple(point for point, code in zip(points, codes) if code == k) for k in range(classes)]
+
+
+def _estimates(
+    names: Sequence[str], features: Sequence[str], rows: Floats, codes: Codes, points: Rows, kind: str, divisor: str
+) -> Estimates:
+    if len(names) < 2:
+        raise InputError("there is only one class; a decision needs at least two")
+    if len(features) > MOST_FEATURES or len(names) > MOST_CLASSES:
+        limit = f"a problem takes up to {MOST_FEATURES} features and {MOST_CLASSES} classes"
+        raise InputError(f"{limit}; choose some with `features`, or use `derive fit`")
+    try:
+        if points:
+            estimates = Estimates.of(_grouped(points, codes, len(names)), kind, divisor)
+            estimates.validate(names, features)
+            return estimates
+        return _in_floating_point(names, features, rows, codes, kind, divisor)
+    except (Invalid, DataError) as error:
+        mend = str(error).replace("a pooled covariance (LDA)", 'estimate = { covariance = "pooled" }')
+        raise InputError(mend.replace(", or use shrinkage", "").replace(" or shrinkage", "")) from None
+
+
+def _in_floating_point(
+    names: Sequence[str], features: Sequence[str], rows: Floats, codes: Codes, kind: str, divisor: str
+) -> Estimates:
+    from numeric.classifiers import normal_rule
+    from numeric.estimator import quietly
+    from numeric.moments import class_moments
+
+    with quietly():  # refuses a singular covariance; the steps speak of too few rows themselves
+        counts = normal_rule(kind)(divisor=divisor).fit(rows, codes, features=features, names=names).counts_
+    means, scatters = class_moments(rows, codes, counts)
+    symmetric = ((scatter + scatter.T) / 2 for scatter in scatters)
+    return Estimates(tuple(counts.tolist()), _decimals(means), tuple(map(_decimals, symmetric)), kind, divisor)
+
+
+def _decimals(matrix: Floats) -> Rows:
+    return tuple(tuple(Rational(f"{value:.15g}") for value in row) for row in matrix.tolist())
