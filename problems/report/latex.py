@@ -63,7 +63,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             [
                 *notes,
                 *definitions,
-                r"\begingroup\allowdisplaybreaks\emergencystretch=10em",
+                r"\begingroup\allowdisplaybreaks\sloppy\emergencystretch=10em",
                 "",
                 body,
                 "",
@@ -81,7 +81,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             r"\usepackage{amsmath,amssymb,graphicx,booktabs,longtable,float,parskip}",
             r"\allowdisplaybreaks",
             r"\setcounter{secnumdepth}{0}",
-            r"\setlength{\emergencystretch}{10em}",
+            r"\sloppy\setlength{\emergencystretch}{10em}",
             r"\renewcommand{\arraystretch}{1.2}",
             r"\tracinglostchars=3 % a letter that the font lacks is an error, not a gap",
             *definitions,

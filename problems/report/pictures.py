@@ -17,6 +17,7 @@ _STYLE: dict[str, Any] = {
     "axes.linewidth": 0.7,
     "axes.titlesize": 9,
     "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
     "lines.linewidth": 1.5,
     "hatch.linewidth": 0.5,
     "legend.frameon": False,

@@ -46,7 +46,9 @@ def make_samples():
     ordinary = Document(
         TITLE,
         (
-            *authored.blocks("Șirul țintă, zażółć gęślą: $P(ω_1) ≤ 50%$ costs $5 or \\$10, x₁ ≥ σ².\n\n$$a = b \\\\ = c$$"),
+            *authored.blocks(
+                "Șirul țintă, zażółć gęślą: $P(ω_1) ≤ 50%$ costs $5 or \\$10, x₁ ≥ σ².\n\n$$a = b \\\\ = c$$"
+            ),
             Section(
                 prose(r"Formulas in $\omega_1$"),
                 (
@@ -79,7 +81,13 @@ def make_samples():
                     box(rf"{quadric(22)} > 0"),
                     show(rf"\frac{{{quadric(4)}}}{{2}}", r"\text{" + "many words " * 30 + "}"),
                     show(r", \quad ".join(rf"P(\omega_{{{i}}}) = \frac{{1}}{{12}}" for i in range(12))),
-                    say("Inline ", Math(rf"\left({numbers}\right)"), " and ", Math(matrix(2, 16)), Plain(" " + "x" * 200)),
+                    say(
+                        "Inline ",
+                        Math(rf"\left({numbers}\right)"),
+                        " and ",
+                        Math(matrix(2, 16)),
+                        Plain(" " + "x" * 200),
+                    ),
                 ),
                 new_page=True,
             ),

@@ -21,7 +21,7 @@ SYMBOLS = r"""
 \langle \rangle \lfloor \rfloor \lceil \rceil \vert \Vert \lvert \rvert \lVert \rVert \lbrace \rbrace \backslash \colon
 """.split()  # noqa: SIM905
 _OTHERS = r"""
-\frac \tfrac \dfrac \binom \tbinom \dbinom \sqrt \left \right \middle \overset \underset \stackrel \not \limits
+\frac \tfrac \dfrac \binom \tbinom \dbinom \sqrt \left \right \overset \underset \stackrel \not \limits
 \big \Big \bigg \Bigg \bigl \Bigl \biggl \Biggl \bigr \Bigr \biggr \Biggr \displaystyle \textstyle \boxed
 \text \textbf \textit \textrm \texttt \operatorname \mathbf \boldsymbol \mathrm \mathit \mathsf \mathtt \mathcal \mathbb
 \mathfrak \hat \widehat \bar \overline \underline \tilde \vec \dot \ddot \check \underbrace \overbrace

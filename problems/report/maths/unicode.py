@@ -185,7 +185,7 @@ class _Writer:
 
     def row(self, row: list[Element]) -> Box:
         parts: list[Box | str] = []
-        pending, after_operand = 0, False  # spaces owed before the next part
+        pending, after_operand, after_space = 0, False, False  # spaces owed before the next part
         solid = [at for at, node in enumerate(row) if node.tag != "mspace"]
         for before, at, after in zip([None, *solid], solid, [*solid[1:], None]):
             node, sign = row[at], mathml.operator(row[at])
@@ -203,16 +203,18 @@ class _Writer:
             spaced = infix and not self.tight
             if spaced or (after_operand and not sign and previous is not None and _needs_space(previous, node)):
                 pending = max(pending, 1)
-            if parts and box.lines[0].startswith(" ") and len(box.lines) == 1:
+            if after_operand and previous is not None and _needs_dot(previous, node, box, pending):
+                parts.append("·")
+                pending = 0
+            if len(box.lines) == 1 and (box.lines[0].startswith(" ") or after_space):
                 pending = max(0, pending - 1)
             parts += [" " * pending, box]
             pending = int(
                 spaced or sign in mathml.LARGE or (sign in (",", ";") and node.get("rspace") != "0" and not self.tight)
             )
-            if len(box.lines) == 1 and box.lines[0].endswith(" "):
-                pending = 0
+            after_space = len(box.lines) == 1 and box.lines[0].endswith(" ")
             after_operand = not sign or sign in mathml.CLOSING or sign in "|‖!′…"
-            if node.tag == "mtext" and following is not None and following.get("rspace") == "0":
+            if node.tag == "mtext" and after_space:
                 after_operand = False
         trailing = row[solid[-1] + 1 :] if solid else row
         return beside([*parts, *map(self.node, trailing)])
@@ -269,6 +271,13 @@ def _parts_terms(node: Element | None, before: bool) -> bool:
         return True
     loose = mathml.RELATIONS | mathml.OPERATIONS - set("⋅×÷") | set(",;.")
     return mathml.operator(node) in loose | (mathml.OPENING if before else mathml.CLOSING) or node.text == "."
+
+
+def _needs_dot(previous: Element, node: Element, box: Box, spaces: int) -> bool:
+    """Whether a factor starts with a digit that would be read as part of the one before."""
+    if spaces > 1 or "mtext" in (previous.tag, node.tag) or not box.lines[0][:1].isdecimal():
+        return False
+    return mathml.text(previous)[-1:].isalnum() and not (previous.tag == node.tag == "mn" and spaces)
 
 
 def _needs_space(previous: Element, node: Element) -> bool:

@@ -1,0 +1,91 @@
+"""Discrete features: a bar for each class at each value."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from numeric.estimate import Array
+from problems.report.figures import style
+from problems.report.figures.line import draw_band
+from problems.report.figures.scene import Scene
+
+MOST_OUTCOMES = 32  # of several features together
+_MOST_BARS = 150
+
+
+def values_of(scene: Scene, feature: int) -> Array:
+    """The values worth a bar: all of a short list, or those that are not rare under some class."""
+    axes = [model.axes[feature] for model in scene.models]
+    every = np.unique(np.concatenate([axis.atoms(-30) for axis in axes]))
+    if len(every) <= 12:
+        return every
+    logs = np.array([axis.logpdf(every) for axis in axes])
+    common = np.flatnonzero((logs > logs.max(1, keepdims=True) - 6).any(0))
+    return every[common[0] : common[-1] + 1]
+
+
+def outcomes(scene: Scene) -> int:
+    return math.prod(len(values_of(scene, j)) for j in range(scene.models[0].dimension))
+
+
+def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str, shares: Any = None) -> None:
+    """`shares` maps values to the chance of each decision, (actions, n), where the rule draws lots."""
+    from matplotlib.patches import Patch
+
+    axes, dimension, count = canvas.subplots(), scene.models[0].dimension, len(scene.models)
+    points = np.array(list(product(*(values_of(scene, j) for j in range(dimension)))))
+    x = points[:, 0] if dimension == 1 else points
+    heights = weights[:, None] * np.exp(scene.log_densities(x))
+    decisions = scene.decider.decide(x)
+    names = list(scene.actions)
+    if shares is not None:
+        decisions = np.where(shares(x).max(0) < 1 - 1e-9, len(names), shares(x).argmax(0))
+        names.append(style.BY_LOT)
+    few = heights.size <= _MOST_BARS
+    evenly = few or not np.all(x == np.round(x))
+    places = np.arange(len(x)) if evenly else x
+    handles = []
+    for k, height in enumerate(heights):
+        wrong = scene.is_wrong(decisions, k) & (decisions < len(scene.actions))
+        solid = {"facecolor": style.tint(k, 1 - 0.3 * (k % 2)), "edgecolor": style.colour(k), "linewidth": 0.7}
+        hatched = {**solid, "facecolor": style.tint(k), "hatch": style.hatch(k)}
+        if few:
+            width = 0.8 / count
+            centres = places + (k + 0.5) * width - 0.4
+            for chosen, look in ((~wrong, solid), (wrong, hatched)):
+                axes.bar(centres[chosen], height[chosen], width, **look)
+            tops = {"marker": style.marker(k), "markersize": 3.5, "color": style.colour(k), "linestyle": "none"}
+            handles += axes.plot(centres[height > 0], height[height > 0], label=scene.classes[k], zorder=5, **tops)
+        else:
+            look = {"color": style.colour(k), "linestyle": style.dashes(k), "linewidth": 1.2}
+            handles += axes.step(places, height, where="mid", label=scene.classes[k], **look)
+            axes.fill_between(
+                np.repeat(places, 2) + np.tile([-0.5, 0.5], len(x)), np.repeat(height * wrong, 2), **hatched
+            )
+        if (height[wrong] > 0).any():
+            handles.append(Patch(label=f"{scene.classes[k]} misclassified", **hatched))
+    changes = np.flatnonzero(np.diff(decisions))
+    edges = [places[0] - 0.6, *(places[changes] + places[changes + 1]) / 2, places[-1] + 0.6]
+    top = 1.08 * heights.max()
+    draw_band(axes, edges, decisions[np.append(changes, -1)], names, 0, top / 10, 72 / (edges[-1] - edges[0]))
+    for edge in edges[1:-1]:
+        axes.axvline(edge, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=", ".join(scene.features), ylabel=quantity)
+    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+    if evenly:
+        step = 1 if dimension > 1 or any(scene.words) and few else -(-len(x) // 20)
+        labels = [_outcome(scene, point) for point in points[::step]]
+        crowded = max(map(len, labels)) * len(labels) > 66
+        axes.set_xticks(
+            places[::step], labels, **({"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if crowded else {})
+        )
+    style.legend(canvas, handles)
+
+
+def _outcome(scene: Scene, point: Array) -> str:
+    words = [*scene.words, *[()] * len(point)]
+    return ",".join(names[int(value)] if names else f"{value:g}" for value, names in zip(point, words))
