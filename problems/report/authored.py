@@ -87,7 +87,8 @@ def _lines(latex: str) -> list[str]:
 def _trimmed(spans: list[Inline]) -> Prose:
     joined: list[Inline] = []
     for is_text, run in groupby(spans, lambda span: isinstance(span, Plain)):
-        joined += [Plain("".join(span.text for span in run if isinstance(span, Plain)))] if is_text else run
+        alike = list(run)
+        joined += [Plain("".join(span.text for span in alike if isinstance(span, Plain)))] if is_text else alike
     if joined and isinstance(joined[0], Plain):
         joined[0] = Plain(joined[0].text.lstrip())
     if joined and isinstance(joined[-1], Plain):

@@ -29,7 +29,9 @@ _GREEK_WORD = re.compile("([\u0370-\u03ff\u1f00-\u1fff]{3,}|[\u0386-\u0390ά-ΰ�
 _PDFLATEX = "\\usepackage[T1]{fontenc}\n\\usepackage{lmodern}"
 _LUALATEX = r"""\usepackage{fontspec}
 % Any font with the letters of this document will do.
-\IfFontExistsTF{CMU Serif}{\setmainfont{CMU Serif}\setmonofont{CMU Typewriter Text}}{\setmainfont{DejaVu Serif}}"""
+\IfFontExistsTF{CMU Serif}
+  {\setmainfont{CMU Serif}\setmonofont{CMU Typewriter Text}}
+  {\setmainfont{DejaVu Serif}}"""
 _FIT = r"""% \fitted[width]{formula} scales down a formula that cannot be broken, if it is too large.
 \providecommand{\fitted}[2][\linewidth]{{%
   \sbox0{$\displaystyle #2$}%
@@ -52,7 +54,10 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
     body = "\n".join(parts).strip()
     unicode_engine = bool(_BEYOND_PDFLATEX.search(title + body))
     definitions = [_FIT] if r"\fitted" in body else []
-    if r"\begin{" in body and (columns := max(row.count("&") for row in re.split(r"\\\\|\\tabularnewline", body)) + 1) > 10:
+    if (
+        r"\begin{" in body
+        and (columns := max(row.count("&") for row in re.split(r"\\\\|\\tabularnewline", body)) + 1) > 10
+    ):
         definitions.append(rf"\setcounter{{MaxMatrixCols}}{{{columns}}}")
     if fragment:
         needs = ["amsmath", "amssymb", *["graphicx"] * (r"\includegraphics" in body or r"\fitted" in body)]

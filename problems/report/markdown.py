@@ -32,7 +32,7 @@ def _formula(latex: str) -> str:
 
 
 def _words(prose: Prose) -> str:
-    parts = []
+    parts: list[str] = []
     for at, span in enumerate(prose):
         if isinstance(span, Math):
             bars = {"|": r"\vert{}", r"\|": r"\Vert{}"}  # a bar would end a table's cell

@@ -85,8 +85,9 @@ def _needs_system_fonts(text: str) -> bool:
     if _can_show(unusual, True):
         return True
     missing = next((character for character in unusual if not _can_show(character, True)), unusual[0])
+    name = unicodedata.name(missing, "unnamed")
     raise InputError(
-        f"no font on this machine has the character {missing} (U+{ord(missing):04X} {unicodedata.name(missing, 'unnamed')});"
+        f"no font on this machine has the character {missing} (U+{ord(missing):04X}, {name});"
         " install one that does, such as a Noto font, or write .html instead"
     )
 

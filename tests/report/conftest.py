@@ -11,13 +11,16 @@ FORMULAS = [
     r"p(x \mid \omega_1) = \frac{1}{\sqrt{2\pi}\,\sigma} \exp\left(-\frac{(x - \mu)^2}{2\sigma^2}\right)",
     r"g_i(\mathbf{x}) = -\tfrac12 (\mathbf{x} - \boldsymbol{\mu}_i)^{\mathsf{T}} \Sigma_i^{-1} \mathbf{x}^\top"
     r" - \tfrac{1}{2} \ln \lvert \Sigma_i \rvert + \ln P(\omega_i)",
-    r"\Lambda(x) \overset{\omega_2}{\underset{\omega_1}{\gtrless}} \ln\frac{3}{4} \iff x \in (-\infty, 1) \cup [2, \infty)",
-    r"\int_{-\infty}^{t} f(x)\,\mathrm{d}x = \sum_{k=0}^{\lfloor t \rfloor} \binom{n}{k} p^k \prod_j q_j \approx \Phi(-1)",
+    r"\Lambda(x) \overset{\omega_2}{\underset{\omega_1}{\gtrless}} \ln\frac{3}{4}"
+    r" \iff x \in (-\infty, 1) \cup [2, \infty)",
+    r"\int_{-\infty}^{t} f(x)\,\mathrm{d}x = \sum_{k=0}^{\lfloor t \rfloor} \binom{n}{k} p^k"
+    r" \prod_j q_j \approx \Phi(-1)",
     r"f(x) = \begin{cases} \frac{2}{5} x & \text{if } 1 \le x < 3 \\ 0 & \text{otherwise} \end{cases}, \quad"
     r" \Sigma = \begin{pmatrix} 1 & -\frac{1}{2} \\ -\frac{1}{2} & 20 \end{pmatrix}^{-1}",
     r"\hat{\mu} = \bar{x} \Longrightarrow \frac{\partial \mathcal{L}}{\partial \mu} = \lVert w \rVert^2 |x|"
     r" + \operatorname{erf}{\left(\sqrt[3]{2} \right)} + \arg\max_i f'(x) \, n! + \overline{AB} + 2.5 \times 10^{-31}",
-    r"\underbrace{a + b}_{c} + \left. x^2 \right|_0^1 + e^{-x/2} y + \left\{ x \middle| x > 0 \right\} + \mathit{width}_{1}",
+    r"\underbrace{a + b}_{c} + \left. x^2 \right|_0^1 + e^{-x/2} y"
+    r" + \left\{ x \middle| x > 0 \right\} + \mathit{width}_{1}",
 ]
 
 

@@ -51,7 +51,11 @@ def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str, shares: 
     handles = []
     for k, height in enumerate(heights):
         wrong = scene.is_wrong(decisions, k) & (decisions < len(scene.actions))
-        solid = {"facecolor": style.tint(k, 1 - 0.3 * (k % 2)), "edgecolor": style.colour(k), "linewidth": 0.7}
+        solid: dict[str, Any] = {
+            "facecolor": style.tint(k, 1 - 0.3 * (k % 2)),
+            "edgecolor": style.colour(k),
+            "linewidth": 0.7,
+        }
         hatched = {**solid, "facecolor": style.tint(k), "hatch": style.hatch(k)}
         if few:
             width = 0.8 / count
@@ -77,7 +81,7 @@ def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str, shares: 
     axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=", ".join(scene.features), ylabel=quantity)
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
     if evenly:
-        step = 1 if dimension > 1 or any(scene.words) and few else -(-len(x) // 20)
+        step = 1 if dimension > 1 or (any(scene.words) and few) else -(-len(x) // 20)
         labels = [_outcome(scene, point) for point in points[::step]]
         crowded = max(map(len, labels)) * len(labels) > 66
         axes.set_xticks(

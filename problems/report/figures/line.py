@@ -136,10 +136,10 @@ def _frame(axes: Any, scene: Scene, regions: Regions, span: Range, heights: Rang
             0 <= other < len(inside) and abs(inside[other] - threshold) * letters < 8 for other in (at - 1, at + 1)
         )
         if not (close_left and close_right):
-            side = "left" if close_left else "right" if close_right else "center"
+            align = "left" if close_left else "right" if close_right else "center"
             place = {"xy": (threshold, 1), "xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            shift = {"left": 2, "right": -2, "center": 0}[side]
-            axes.annotate(style.number(threshold, high - low), xytext=(shift, 3), ha=side, fontsize=8, **place)
+            shift = {"left": 2, "right": -2, "center": 0}[align]
+            axes.annotate(style.number(threshold, high - low), xytext=(shift, 3), ha=align, fontsize=8, **place)
     for far, side in (
         (regions.thresholds[regions.thresholds <= low], 0),
         (regions.thresholds[regions.thresholds >= high], 1),

@@ -134,7 +134,7 @@ def _window(scene: Scene) -> Window:
     ends: list[float] = []
     for j in range(2):
         own = [end for sample in scene.samples for end in bulk(sample[:, j], 0.004)]
-        data = [] if scene.data is None else scene.data[0][:, j]
+        data = np.empty(0) if scene.data is None else scene.data[0][:, j]
         ends += widened(min(own), max(own), [*scene.queries.reshape(-1, 2)[:, j], *data], 1, 0.06)
     left, right, bottom, top = ends
     ratio = (right - left) / (top - bottom)

@@ -64,7 +64,7 @@ def _characters() -> frozenset[int]:
 
 
 def label(name: str, otherwise: str = "") -> str:
-    """A user's name as a figure shows it: w1 as ω₁, x1 as x₁. `otherwise` stands in where the font lacks its letters."""
+    """A user's name as a figure shows it: w1 as ω₁, x1 as x₁. `otherwise` stands in if the font lacks a letter."""
     name = printable(name)
     if indexed := re.fullmatch(r"([a-zA-Zω])_?([0-9]+)", name):
         return indexed[1].replace("w", "ω") + indexed[2].translate(_SUBSCRIPTS)

@@ -245,7 +245,7 @@ def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> l
     unbreakable = max((_span([piece], width) for _, right in pairs for piece in right), default=0.0)
     if len(pairs) < len(sides) or (margin + widest > room and (margin > room / 3 or margin + unbreakable > room)):
         pairs, margin = [([], statement) for statement in statements], 0.0
-    found = []
+    found: list[Row] = []
     for left, right in pairs:
         broken = [right] if _span(right, width) <= room - margin else _filled(right, room - margin - indent, width)
         for at, line in enumerate(broken):

@@ -1,4 +1,4 @@
-"""MathML to plain Unicode. Fractions go on one line, with the brackets that keep their meaning; matrices are laid out."""
+"""MathML to plain Unicode. Fractions go on one line, bracketed to keep their meaning; matrices are laid out."""
 
 from __future__ import annotations
 
@@ -151,10 +151,10 @@ class _Writer:
         if _is_fraction(node):
             return beside([self.bracketed(node[0], not _is_product(node[0])), "/", self.unit(node[1])])
         if tag == "msqrt":
-            inside = Element("mrow")
-            inside.extend(node)
-            is_power = any(child.tag in ("msup", "msubsup", "msqrt") for child in _children(inside))
-            return beside(["√", self.bracketed(inside, is_power or not _is_unit(inside))])
+            radicand = Element("mrow")
+            radicand.extend(node)
+            is_power = any(child.tag in ("msup", "msubsup", "msqrt") for child in _children(radicand))
+            return beside(["√", self.bracketed(radicand, is_power or not _is_unit(radicand))])
         if tag == "mroot":
             return beside([self.unit(node[0]), "^(1/", self.unit(node[1]), ")"])
         if tag in mathml.SCRIPTED:
@@ -175,7 +175,7 @@ class _Writer:
             return beside([left, inside, right])
 
         def tall(sign: str) -> Box:
-            top, middle, bottom = _TALL.get(sign, [sign] * 3)
+            top, middle, bottom = tuple(_TALL.get(sign, [sign] * 3))
             lines = [top, *[middle] * (height - 2), bottom]
             if sign == "{" and height > 2:
                 lines[inside.baseline] = "⎨"

@@ -1,0 +1,56 @@
+"""Writing a PDF, against the usual way to one: LaTeX source and pdflatex."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from timing import cold_start, command, seconds
+
+import problems
+from derive.steps import prose
+from problems.report import output, worked
+from problems.report.document import Document, Section
+
+
+def exercise(n):
+    return {
+        "classify": [n / 7],
+        "class": [
+            {"prior": "1/5", "normal": {"mean": n, "variance": 1}},
+            {"normal": {"mean": n + 2, "variance": n + 2}},
+        ],
+    }
+
+
+def manual(count):
+    """Without figures, which take the same time to draw on both sides."""
+
+    def text_of(body):
+        return tuple(
+            Section(each.title, text_of(each.body)) if isinstance(each, Section) else each
+            for each in body
+            if not hasattr(each, "draw")
+        )
+
+    bodies = (text_of(worked.document(problems.solve(exercise(n))).body) for n in range(count))
+    return Document("Manual", tuple(Section(prose(f"Problem {n}"), body, True) for n, body in enumerate(bodies)))
+
+
+def pdflatex(path):
+    subprocess.run(["pdflatex", "-interaction=batchmode", path.name], cwd=path.parent, capture_output=True, check=True)
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as name:
+        tex, pdf = Path(name, "source.tex"), Path(name, "direct.pdf")
+        for suffix in (".pdf", ".html"):
+            ours = command("solve", "pulse", "-o", pdf.with_suffix(suffix))
+            yield f"derive solve pulse -o pulse{suffix}", ours, "cold start", cold_start(), None
+        if not shutil.which("pdflatex"):
+            return
+        for count in (1, 10, 100):
+            document = manual(count)
+            ours = seconds(lambda document=document: output.save(document, pdf), runs=1 if count > 10 else 3)
+            output.save(document, tex)
+            yield f"PDF of {count} worked solutions", ours, "pdflatex", seconds(lambda: pdflatex(tex), runs=3), 2
