@@ -147,7 +147,7 @@ class AndersonSeries(Classifier):
         gains = errors[0] - errors
         return _CANDIDATES[int((gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(rows))).argmax())]
 
-    def _width(self) -> int:
+    def width(self) -> int:
         return len(self.basis_.rotation) + len(_LEVELS)
 
     def _scores(self, rows: Floats) -> Floats:

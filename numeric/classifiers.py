@@ -9,14 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, Floats, blocks
+from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, Floats
 from numeric.moments import RANK_TOLERANCE, SingularError, class_moments, is_constant, spread, whiten
 
 COVARIANCES = ("separate", "pooled", "diagonal")
-_WITHOUT_ROW = (
-    "without row {} the covariance is singular, so that row cannot be left out; "
-    "add rows, or use fewer features or a simpler covariance"
-)
 
 
 class _Contrasts:
@@ -48,7 +44,7 @@ class _Contrasts:
 
 
 @dataclass(eq=False, kw_only=True)
-class _NormalRule(Classifier):
+class NormalRule(Classifier):
     """g = -r²/2 - ln|C|/2 + ln P, where subclasses say which C, and whether its determinant counts.
 
     `shrinkage`, from 0 to 1, moves C toward the diagonal matrix of pooled variances, a target that keeps results free
@@ -166,20 +162,16 @@ class _NormalRule(Classifier):
         scores += self._constants
         return scores
 
-    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats | None:
+    @property
+    def leaves_out_quickly(self) -> bool:
+        return not self.shrinkage
+
+    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats:
         """Leaving out x moves its class's mean by -u/(n-1) and takes a u u' from the scatter, where u = x - m and
         a = n/(n-1). The Sherman-Morrison formula then gives the new inverse and determinant."""
-        if self.shrinkage:
-            return None
-        scores = np.empty((len(self.classes_), len(rows)))
         update = self._pooled_without if self.kind == "pooled" else self._separate_without
-        for block in blocks(len(rows), self._width()):
-            own = codes[block]
-            stretch = (self.counts_ / (self.counts_ - 1))[own]
-            with np.errstate(divide="ignore", invalid="ignore"):
-                scores[:, block], kept = update(rows[block], own, stretch)
-            if kept.min() < RANK_TOLERANCE:
-                raise SingularError(_WITHOUT_ROW.format(block.start + int(kept.argmin()) + 1))
+        scores, kept = update(rows, codes, (self.counts_ / (self.counts_ - 1))[codes])
+        scores[:, kept < RANK_TOLERANCE] = np.nan
         return scores
 
     def _pooled_without(self, rows: Floats, own: Codes, a: Floats) -> tuple[Floats, Floats]:
@@ -209,7 +201,7 @@ class _NormalRule(Classifier):
         return scores, kept.min(axis=0)
 
 
-class LDA(_NormalRule):
+class LDA(NormalRule):
     """Linear discriminant analysis: normal classes with one pooled covariance."""
 
     kind = "pooled"
@@ -224,20 +216,20 @@ class LDA(_NormalRule):
         return self._log_priors[:, 0] - (self.coef_ * self.means_).sum(axis=1) / 2
 
 
-class QDA(_NormalRule):
+class QDA(NormalRule):
     """Quadratic discriminant analysis: normal classes, each with its own covariance."""
 
     kind = "separate"
 
 
-class NaiveBayes(_NormalRule):
+class NaiveBayes(NormalRule):
     """Normal classes whose features are independent."""
 
     kind = "diagonal"
 
 
 @dataclass(eq=False, kw_only=True)
-class Mahalanobis(_NormalRule):
+class Mahalanobis(NormalRule):
     """The class at the least Mahalanobis distance. Priors count only if they are given."""
 
     covariance: str = "separate"
@@ -279,22 +271,19 @@ class NearestMean(Classifier):
         scores += self._log_priors - offsets[:, None]
         return scores
 
-    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats | None:
-        if self.standardize or self._divisor <= rows.shape[1]:
-            return None
-        scores = np.empty((len(self.classes_), len(rows)))
-        for block in blocks(len(rows), self._width()):
-            own, cases = codes[block], np.arange(len(codes[block]))
-            squared = np.array([((rows[block] - mean) ** 2).sum(axis=1) for mean in self.means_])
-            a = (self.counts_ / (self.counts_ - 1))[own]
-            scatter = self._scatter - a * squared[own, cases]
-            if scatter.min() <= RANK_TOLERANCE * self._scatter:
-                return None
-            squared[own, cases] *= a * a
-            scores[:, block] = self._log_priors - squared * (self._divisor - rows.shape[1]) / (2 * scatter)
-        return scores
+    @property
+    def leaves_out_quickly(self) -> bool:
+        return not self.standardize and self.counts_.sum() > 100  # among few rows, one may hold all of the scatter
+
+    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats:
+        cases, a = np.arange(len(rows)), (self.counts_ / (self.counts_ - 1))[codes]
+        squared = np.array([((rows - mean) ** 2).sum(axis=1) for mean in self.means_])
+        scatter = self._scatter - a * squared[codes, cases]
+        variances = np.where(scatter > 0, scatter / (self._divisor - rows.shape[1]), self.variance_)
+        squared[codes, cases] *= a * a
+        return self._log_priors - squared / (2 * variances)
 
 
-def normal_rule(covariance: str) -> type[_NormalRule]:
+def normal_rule(covariance: str) -> type[NormalRule]:
     """The Bayes rule for normal classes with this kind of covariance."""
     return {"separate": QDA, "pooled": LDA, "diagonal": NaiveBayes}[covariance]

@@ -71,6 +71,8 @@ def encode(y: ArrayLike | None) -> tuple[NDArray[Any], Codes]:
     """The sorted classes, and each row's index into them."""
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
+        kind = getattr(sys.modules.get("sklearn.exceptions"), "DataConversionWarning", UserWarning)
+        warnings.warn("A column-vector y was passed when a 1d array was expected; use y.ravel()", kind, stacklevel=3)
         labels = labels[:, 0]
     if labels.ndim != 1 or not len(labels):
         raise DataError("y should be a 1d array, with one label for each row of X")
@@ -128,13 +130,18 @@ class Classifier:
         """True if the class frequencies enter through the rows themselves, not as priors."""
         return False
 
-    def _width(self) -> int:
+    def width(self) -> int:
         """Numbers that scoring holds for one row."""
         return self.n_features_in_ + len(self.classes_)
 
-    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats | None:
-        """The training rows' scores, each with itself left out, if there is a quicker way than refitting."""
-        return None
+    @property
+    def leaves_out_quickly(self) -> bool:
+        """True if `held_out_scores` can stand in for refitting."""
+        return False
+
+    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats:
+        """The scores of some training rows, each with itself left out; NaN where the rest cannot be fitted."""
+        raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, features: Sequence[str] = (), names: Sequence[str] = ()) -> Self:
         """`features` and `names` (of the sorted classes) are used in messages."""
@@ -188,7 +195,7 @@ class Classifier:
         return rows
 
     def _scored(self, rows: Floats) -> Iterator[tuple[slice, Floats]]:
-        for block in blocks(len(rows), self._width()):
+        for block in blocks(len(rows), self.width()):
             with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
                 scores = self._scores(rows[block])
             require_finite(scores.max(axis=0), rows)

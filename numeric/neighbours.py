@@ -85,8 +85,10 @@ class KNN(Classifier):
         with np.errstate(divide="ignore"):
             return np.log(votes / self.counts_[:, None]) + self._log_priors
 
-    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats | None:
+    @property
+    def leaves_out_quickly(self) -> bool:
+        return self.n_neighbors != "auto" and self.n_neighbors_ < self.counts_.sum()
+
+    def held_out_scores(self, rows: Floats, codes: Codes) -> Floats:
         """As in R's `knn.cv`, a row loses its own vote; the scale and the weight of a vote stay as fitted."""
-        if self.n_neighbors == "auto" or self.n_neighbors_ >= len(rows):
-            return None
         return self._without_self(rows, codes, self.n_neighbors_)

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numeric.estimator import Classifier, Codes, DataError, Floats, as_rows, encode, first_best, quietly, softmax
+from numeric.estimator import (
+    Classifier,
+    Codes,
+    DataError,
+    Floats,
+    as_rows,
+    blocks,
+    encode,
+    first_best,
+    quietly,
+    softmax,
+)
 from numeric.moments import SingularError, by_class
 
 Progress = Callable[[Sequence[int]], Iterable[int]]  # wraps a loop, as tqdm does
@@ -22,11 +33,8 @@ class Predictions:
 
     truth: Codes
     decided: Codes
-    scores: Floats  # log posteriors up to a constant a case; a row a class
-
-    @classmethod
-    def of(cls, model: Classifier, truth: Codes, scores: Floats) -> Predictions:
-        return cls(truth, first_best(model.merits(scores)).astype(np.int32), scores)
+    scores: Floats  # log posteriors up to a constant a case; a row a class, a column for each of `scored`
+    scored: Codes  # the rows whose scores were kept, ascending: all, unless a limit was set
 
     @property
     def mistakes(self) -> int:
@@ -43,6 +51,37 @@ class Predictions:
     def log_odds(self, k: int) -> Floats:
         """Of class k against the rest. Unlike posteriors, these do not round to 1 and tie."""
         return self.scores[k] - np.logaddexp.reduce(np.delete(self.scores, k, axis=0), axis=0)
+
+
+def _collect(
+    model: Classifier, truth: Codes, pieces: Iterable[tuple[Codes, Floats]], most_scores: int | None
+) -> Predictions:
+    """From the scores of some rows at a time. A large table keeps only a random sample of them, to save memory."""
+    scored = np.arange(len(truth)) if len(truth) <= (most_scores or len(truth)) else _some(len(truth), most_scores or 0)
+    wanted, decided = np.zeros(len(truth), bool), np.empty(len(truth), np.min_scalar_type(len(model.classes_)))
+    wanted[scored] = True
+    kept = np.empty((len(model.classes_), len(scored)))
+    for cases, scores in pieces:
+        decided[cases] = first_best(model.merits(scores))
+        some = wanted[cases]
+        kept[:, np.searchsorted(scored, cases[some])] = scores[:, some]
+    return Predictions(truth, decided, kept, scored)
+
+
+def _some(rows: int, count: int) -> Codes:
+    """One row at random from each of so many equal stretches."""
+    ends = np.arange(count + 1) * rows // count
+    return np.random.default_rng(0).integers(ends[:-1], ends[1:])
+
+
+def _in_blocks(model: Classifier, rows: int) -> Iterator[Codes]:
+    return (np.arange(*block.indices(rows)) for block in blocks(rows, model.width()))
+
+
+def apply(model: Classifier, rows: Floats, codes: Codes, most_scores: int | None = None) -> Predictions:
+    """A fitted classifier on labelled rows; on its own training rows, this is resubstitution."""
+    pieces = ((cases, model.scores(rows[cases])) for cases in _in_blocks(model, len(rows)))
+    return _collect(model, codes, pieces, most_scores)
 
 
 def _fitted(model: Classifier, X: ArrayLike, y: ArrayLike) -> tuple[Classifier, Floats, Codes]:
@@ -64,12 +103,17 @@ def stratified_folds(codes: Codes, folds: int = 10, seed: int = 0) -> Codes:
     """Each row's fold. Every class is shuffled and dealt round, so folds differ by at most one row of it."""
     if folds < 2:
         raise DataError("cross-validation needs at least 2 folds")
-    generator, fold = np.random.default_rng(seed), np.empty(len(codes), np.int32)
-    # Classes are dealt in order of appearance, so that renaming them changes nothing.
-    groups = sorted((group for group in by_class(codes, np.bincount(codes)) if len(group)), key=lambda group: group[0])
-    dealt = np.concatenate([generator.permutation(group) for group in groups])
-    fold[dealt] = np.arange(len(codes)) % min(folds, len(codes))
+    folds = min(folds, len(codes))
+    generator, fold, dealt = np.random.default_rng(seed), np.empty(len(codes), np.min_scalar_type(folds)), 0
+    for group in _in_order_of_appearance(codes):
+        fold[group] = generator.permutation(np.resize(np.roll(np.arange(folds, dtype=fold.dtype), -dealt), len(group)))
+        dealt += len(group)
     return fold
+
+
+def _in_order_of_appearance(codes: Codes) -> list[Codes]:
+    """Each class's rows. In this order, renaming the classes changes no random draw."""
+    return sorted((group for group in by_class(codes, np.bincount(codes)) if len(group)), key=lambda group: group[0])
 
 
 def _require_pairs(whole: Classifier) -> None:
@@ -77,29 +121,50 @@ def _require_pairs(whole: Classifier) -> None:
         raise SingularError(f"class {whole.names_[whole.counts_.argmin()]} has 1 row, which cannot be left out")
 
 
-def hold_out(whole: Classifier, rows: Floats, codes: Codes, fold: Codes, progress: Progress = iter) -> Predictions:
+def hold_out(
+    whole: Classifier,
+    rows: Floats,
+    codes: Codes,
+    fold: Codes,
+    most_scores: int | None = None,
+    progress: Progress = iter,
+) -> Predictions:
     """Predict each fold from the others, by the method of the fitted classifier `whole`."""
+
+    def pieces() -> Iterator[tuple[Codes, Floats]]:
+        for number in progress(range(int(fold.max()) + 1)):
+            rest, cases = fold != number, np.flatnonzero(fold == number)
+            try:
+                part = refit(whole, rows.compress(rest, axis=0), codes[rest])
+            except DataError as error:
+                lost = f"row {cases[0] + 1}" if len(cases) == 1 else f"fold {number + 1}"
+                raise type(error)(f"without {lost}, {error}") from None
+            yield from ((cases[block], part.scores(rows[cases[block]])) for block in blocks(len(cases), part.width()))
+
     _require_pairs(whole)
-    scores = np.empty((len(whole.classes_), len(rows)))
-    for number in progress(range(int(fold.max()) + 1)):
-        held = fold == number
-        try:
-            scores[:, held] = refit(whole, rows[~held], codes[~held]).scores(rows[held])
-        except DataError as error:
-            lost = f"row {held.argmax() + 1}" if held.sum() == 1 else f"fold {number + 1}"
-            raise type(error)(f"without {lost}, {error}") from None
-    return Predictions.of(whole, codes, scores)
+    return _collect(whole, codes, pieces(), most_scores)
 
 
-def hold_out_each(whole: Classifier, rows: Floats, codes: Codes, max_refits: float = np.inf) -> Predictions:
+def hold_out_each(
+    whole: Classifier, rows: Floats, codes: Codes, most_scores: int | None = None, progress: Progress = iter
+) -> Predictions:
     """Leave-one-out by the method of the fitted classifier `whole`, in closed form where it has one."""
+
+    def pieces() -> Iterator[tuple[Codes, Floats]]:
+        for cases in _in_blocks(whole, len(rows)):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                scores = whole.held_out_scores(rows[cases], codes[cases])
+            if (failed := np.isnan(scores[0])).any():
+                raise SingularError(
+                    f"without row {cases[failed.argmax()] + 1}, the covariance is singular; "
+                    "add rows, or use fewer features or a simpler covariance"
+                )
+            yield cases, scores
+
+    if not whole.leaves_out_quickly:
+        return hold_out(whole, rows, codes, np.arange(len(rows)), most_scores, progress)
     _require_pairs(whole)
-    scores = whole.held_out_scores(rows, codes)
-    if scores is not None:
-        return Predictions.of(whole, codes, scores)
-    if len(rows) > max_refits:
-        raise DataError(f"this method has no closed form for it, and would have to be fitted {len(rows):,} times")
-    return hold_out(whole, rows, codes, np.arange(len(rows)))
+    return _collect(whole, codes, pieces(), most_scores)
 
 
 def leave_one_out(model: Classifier, X: ArrayLike, y: ArrayLike) -> Predictions:
@@ -136,7 +201,7 @@ def resample(
     whole: Classifier, rows: Floats, codes: Codes, resamples: int = 100, seed: int = 0, progress: Progress = iter
 ) -> Bootstrap:
     """The bootstrap by the method of the fitted classifier `whole`. Each class is resampled at its own size."""
-    generator, groups = np.random.default_rng(seed), sorted(by_class(codes, whole.counts_), key=lambda group: group[0])
+    generator, groups = np.random.default_rng(seed), _in_order_of_appearance(codes)
     wrong, tried, fitted = np.zeros(len(rows)), np.zeros(len(rows)), 0
     for _ in progress(range(resamples)):
         drawn = np.concatenate([generator.choice(group, len(group)) for group in groups])
@@ -166,7 +231,8 @@ def bootstrap_error(model: Classifier, X: ArrayLike, y: ArrayLike, resamples: in
 def confusion(predictions: Predictions, percent: bool = False) -> Floats:
     """A row a decision, a column a true class: counts, or percent of the true class."""
     size = len(predictions.scores)
-    counts = np.bincount(predictions.decided * size + predictions.truth, minlength=size * size).reshape(size, size)
+    counts = np.zeros((size, size), int)
+    np.add.at(counts, (predictions.decided, predictions.truth), 1)
     return 100 * counts / counts.sum(axis=0) if percent else counts
 
 

@@ -1,0 +1,150 @@
+"""The classifiers again, straight from their definitions and slowly, to check the quick versions against."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.anderson import AndersonSeries
+from numeric.classifiers import NearestMean, NormalRule
+from numeric.estimator import Classifier, Codes, Floats
+from numeric.neighbours import KNN
+from numeric.selection import Selected
+from numeric.validation import Predictions, refit
+
+
+def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str) -> tuple[Floats, Floats]:
+    """Each class's mean and covariance."""
+    means, covariances, weights = [], [], []
+    for k in range(codes.max() + 1):
+        members = rows.compress(codes == k, axis=0)
+        means.append(members.mean(axis=0))
+        weights.append(len(members) - (divisor == "n-1"))
+        members -= means[-1]
+        covariances.append(members.T @ members / max(weights[-1], 1))
+    if kind == "pooled":
+        covariances = [np.tensordot(weights, covariances, 1) / max(sum(weights), 1)] * len(means)
+    return np.array(means), np.array(covariances) * (np.eye(rows.shape[1]) if kind == "diagonal" else 1)
+
+
+def _normal(model: NormalRule, rows: Floats, codes: Codes, new: Floats) -> Floats:
+    means, covariances = plain_moments(rows, codes, model.kind, model.divisor)
+    if model.shrinkage:
+        target = np.diag(plain_moments(rows, codes, "pooled", model.divisor)[1][0].diagonal())
+        covariances += model.shrinkage * (target - covariances)
+    scores = []
+    for mean, covariance in zip(means, covariances):
+        unit = np.sqrt(covariance.diagonal())
+        correlation, z = covariance / np.outer(unit, unit), ((new - mean) / unit).T
+        log_determinant = np.linalg.slogdet(correlation)[1] + 2 * np.log(unit).sum()
+        scores.append(
+            -((z * np.linalg.solve(correlation, z)).sum(axis=0) + model.uses_determinant * log_determinant) / 2
+        )
+    return np.array(scores)
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.array([column.std(ddof=1) if np.ptp(column) else 1.0 for column in rows.T])
+
+
+def _nearest_mean(model: NearestMean, rows: Floats, codes: Codes, new: Floats) -> Floats:
+    unit = _unit(rows) if model.standardize else 1.0
+    means, covariances = plain_moments(rows, codes, "pooled", "n-1")
+    variance = (covariances[0].diagonal() / unit**2).mean() or (means / unit).var(axis=0).mean() or 1.0
+    return np.array([-(((new - mean) / unit) ** 2).sum(axis=1) / (2 * variance) for mean in means])
+
+
+def _neighbours(model: KNN, rows: Floats, codes: Codes, new: Floats, as_fitted: bool) -> Floats:
+    unit = model.scale_ if as_fitted else _unit(rows) if model.standardize else np.ones(rows.shape[1])
+    k = refit(model, rows, codes).n_neighbors_ if model.n_neighbors == "auto" else model.n_neighbors_  # type: ignore[attr-defined]
+    votes = []
+    for point in new:
+        distances = np.sqrt(sum(((column - at) / size) ** 2 for column, at, size in zip(rows.T, point, unit)))
+        near = distances <= np.partition(distances, k - 1)[k - 1] * (1 + 1e-7)
+        votes.append(np.bincount(codes[near], minlength=len(model.classes_)))
+    counts = model.counts_ if as_fitted or model.counts_votes else np.bincount(codes)
+    return np.log(np.array(votes) / counts).T
+
+
+def _anderson(model: AndersonSeries, new: Floats) -> Floats:
+    """From the polynomials as they are printed. This checks how the series is read, not how it was fitted."""
+    shares = []
+    for series in model.series_:
+        polynomials = map(model.basis_.polynomial, series.coefficients)
+        values = np.array([c + new @ b + ((new @ form) * new).sum(axis=1) for c, b, form in polynomials])
+        shares.append(
+            [_read(series.levels, each) for each in values.T] if series.smoothing is None else series.posterior(values)
+        )
+    shares += [1 - np.sum(shares, axis=0)] * (len(shares) < len(model.classes_))
+    return np.log(np.clip(shares, 1e-12, 1) / model.counts_[:, None])
+
+
+def _read(levels: Floats, values: Floats) -> float:
+    at = next((at for at, value in enumerate(values) if value <= 0), -1)
+    if at <= 0:
+        return float(min(max(levels[at] - values[at], 0), 1))
+    low, high = levels[at] - values[at], levels[at - 1] - values[at - 1]
+    return float((low * values[at - 1] - high * values[at]) / (values[at - 1] - values[at]))
+
+
+def plain_posteriors(whole: Classifier, rows: Floats, codes: Codes, new: Floats, one_out: bool = False) -> Floats:
+    """Of the new rows, a row each, by the method and the priors of `whole` fitted to `rows`."""
+    if isinstance(whole, Selected):
+        chosen = refit(whole, rows, codes)
+        assert isinstance(chosen, Selected)
+        return plain_posteriors(chosen.classifier_, rows[:, chosen.kept_], codes, new[:, chosen.kept_])
+    with np.errstate(divide="ignore"):
+        if isinstance(whole, NormalRule):
+            scores = _normal(whole, rows, codes, new)
+        elif isinstance(whole, NearestMean):
+            scores = _nearest_mean(whole, rows, codes, new)
+        elif isinstance(whole, KNN):
+            scores = _neighbours(whole, rows, codes, new, as_fitted=one_out and whole.leaves_out_quickly)
+        else:
+            assert isinstance(whole, AndersonSeries)
+            scores = _anderson(whole, new)
+    weighted = whole.priors_ * np.exp(scores - scores.max(axis=0)).T
+    return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+def plain_decisions(whole: Classifier, posteriors: Floats) -> Codes:
+    loss = None if whole.loss_ is None else whole.loss_ - whole.loss_.min(axis=0)
+    risks = 1 / np.maximum(posteriors, 1e-300) if loss is None else posteriors @ loss.T
+    return (risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-9)).argmax(axis=1)
+
+
+@dataclass(frozen=True)
+class Audit:
+    cases: Codes  # the rows that were predicted again
+    decided: Codes
+    gap: float  # the largest difference between two versions of a posterior
+
+
+def audit(
+    whole: Classifier, rows: Floats, codes: Codes, found: Predictions, fold: Codes | None, one_out: bool = False
+) -> Audit:
+    """Predict the rows again by plain refitting: all of a small table, some of a large one.
+
+    `fold` is None for resubstitution and for leave-one-out.
+    """
+    inner = whole.classifier if isinstance(whole, Selected) else whole
+    affordable = max(3, min(300, 3_000_000 // rows.size))  # passes over the table
+    places = np.arange(len(found.scored))
+    if fold is not None:
+        places = places[fold[found.scored] < affordable]
+    most = affordable if one_out else 10 * affordable if isinstance(inner, KNN) else 2_000_000 // (rows.shape[1] + 100)
+    places = places[np.unique(np.linspace(0, len(places) - 1, min(most, len(places))).astype(int))]
+    cases, posteriors = found.scored[places], np.empty((len(places), len(whole.classes_)))
+    if fold is None and not one_out:
+        posteriors = plain_posteriors(whole, rows, codes, rows[cases])
+    else:
+        groups = cases if fold is None else fold[cases]
+        for number in np.unique(groups):
+            rest = np.ones(len(rows), bool) if fold is None else fold != number
+            rest[cases[groups == number]] = False
+            new = rows[cases[groups == number]]
+            posteriors[groups == number] = plain_posteriors(
+                whole, rows.compress(rest, axis=0), codes[rest], new, one_out
+            )
+    return Audit(cases, plain_decisions(whole, posteriors), float(abs(posteriors - found.posteriors[places]).max()))
