@@ -35,6 +35,7 @@ _RELATIONS = {"=": sympy.Eq, "!=": sympy.Ne, "<": sympy.Lt, "<=": sympy.Le, ">":
 _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     **{name: getattr(sympy, name) for name in FUNCTIONS.values() if name.islower() and hasattr(sympy, name)},
     "abs": sympy.Abs,
+    "Gamma": sympy.gamma,
     "min": sympy.Min,
     "max": sympy.Max,
     "log10": lambda z: sympy.log(z) / sympy.log(10),
@@ -44,10 +45,11 @@ _FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "Quantile": Quantile,
     "Qinv": lambda p: -Quantile(p),
 }
-_GROWING = ("factorial", "gamma", "binomial", "sinh", "cosh")
+_GROWING = ("factorial", "gamma", "Gamma", "binomial", "sinh", "cosh")
 _NOT_A_VALUE = {
     "list": "a list stands where one value belongs; decimals take a point, as in 0.5",
     "either-sign": "± gives two values where one belongs",
+    "cases": "a formula by cases cannot stand here",
     "transpose": "a number has no transpose",
 }
 

@@ -42,8 +42,9 @@ FUNCTIONS = _spelled(
         "log10": "lg",
         "Phi": "Phi PHI normcdf pnorm",
         "Quantile": "Quantile norminv qnorm probit",
-        "Q": "Q",
-        "gamma": "gamma Gamma",
+        **{name: name for name in ("Q", "Piecewise", "Eq", "Ne", "floor", "ceiling", "loggamma")},
+        "gamma": "gamma lowergamma",
+        "Gamma": "Gamma uppergamma",
     }
 )
 _INVERSES = {"Phi": "Quantile", "Q": "Qinv", "erf": "erfinv", "sin": "asin", "cos": "acos", "tan": "atan"}
@@ -73,6 +74,8 @@ _SIGNS = {
             "AND and": r"& && ∧ ∩ \land \wedge \cap and And AND",
             "OR or": r"∨ ∪ \lor \vee \cup or Or OR U",
             "NOT not": r"¬ \neg \lnot not Not NOT",
+            "IF if": "if for when where on",
+            "OTHERWISE otherwise": "otherwise else elsewhere",
             "COMMA ,": ",",
             "SEMICOLON ;": r"; \\",
             "FRACTION frac": r"\frac \dfrac \tfrac \cfrac",
@@ -119,7 +122,7 @@ _T = r"(?:T|\\top|\\intercal|\\prime|⊤)"
 _TRANSPOSE = re.compile(rf"\^\s*(?:(-?){_T}|[{{(]\s*(-?)\s*{_T}\s*[}})])|(⁻)ᵀ")
 _INVERSE = re.compile(r"\s*(?:\^\s*(?:[-−]1|[{(]\s*[-−]\s*1\s*[})])|⁻¹)(?![0-9.])")
 _BASE = re.compile(r"\\?log(?:_\{?(10|2|e)\}?|(10|2)(?=\s*\())")
-_MATRIX = re.compile(r"\\(begin|end)\s*\{(?:[pb]?matrix|smallmatrix)\}")
+_MATRIX = re.compile(r"\\(begin|end)\s*\{([pb]?matrix|smallmatrix|cases)\}")
 _POWER = re.compile(f"[{_RAISED}]+")
 _ENDS_OPERAND = ("NUMBER", "NAME", "CLOSE", "SHUT", "AFTER")
 
@@ -191,7 +194,8 @@ def _words(word: str, at: int, known: dict[str, tuple[str, str]]) -> list[tuple[
 
 
 def _scan(text: str, known: dict[str, tuple[str, str]], decimal_comma: bool) -> Iterator[Token]:
-    at, in_matrix, single_digits = 0, False, 0
+    at, single_digits = 0, 0
+    environments = [""]
     while at < len(text):
         if text[at].isspace():
             at += 1
@@ -211,12 +215,14 @@ def _scan(text: str, known: dict[str, tuple[str, str]], decimal_comma: bool) -> 
             raised = re.findall(r"\d+|.", found[0].translate(str.maketrans(_RAISED, _LEVEL)))
             pieces = [("POWER", "^"), *[("NUMBER" if each.isdigit() else "SIGN", each) for each in raised]]
         elif found := _MATRIX.match(text, at):
-            in_matrix = found[1] == "begin"
-            pieces = [("OPEN", "[") if in_matrix else ("CLOSE", "]")]
+            environments = [*environments, found[2]] if found[1] == "begin" else environments[:-1] or [""]
+            pieces = [("OPEN", "[") if found[1] == "begin" else ("CLOSE", "]")]
+        elif text[at] == "&" and environments[-1]:
+            pieces = [("IF", "&") if environments[-1] == "cases" else ("COMMA", ",")]
         elif found := _BASE.match(text, at):
             pieces = [("FUNCTION", "ln" if found[1] == "e" else "log" + (found[1] or found[2]))]
         elif found := _SIGN.match(text, at):
-            pieces = [("COMMA", ",") if in_matrix and found[0] == "&" else _SIGNS[found[0]]]
+            pieces = [_SIGNS[found[0]]]
         elif text[at] in _KEPT:
             above, below = unicodedata.normalize("NFKC", text[at]).split("⁄")
             pieces = [("FRACTION", "frac"), ("NUMBER", above), ("NUMBER", below)]
@@ -247,6 +253,8 @@ def _paired(tokens: list[Token], double_bar_is_norm: bool) -> list[Token]:
             skip = False
             continue
         after_operand = bool(done) and done[-1].kind in _ENDS_OPERAND
+        if token.kind in ("IF", "COMMA") and following.kind in ("IF", "OTHERWISE"):
+            continue
         if token.kind == "BAR":
             doubled = following == Token("BAR", "abs", token.at + 1)
             inside = opened[-1].text if opened else ""
@@ -256,6 +264,8 @@ def _paired(tokens: list[Token], double_bar_is_norm: bool) -> list[Token]:
                 token = token._replace(kind="SHUT")
             elif after_operand and doubled and not skip:
                 token, skip = Token("OR", "or", token.at), True
+            elif after_operand and done[-1].text == ")" and any(each.text == "Piecewise" for each in done):
+                token = Token("OR", "or", token.at)  # as SymPy prints it
         elif token.text == "]" and (not done or done[-1].kind in ("OR", "RELATION")):
             token = Token("OPEN", "(", token.at)
         elif token.text == "[" and after_operand and following.kind in ("END", "OR"):

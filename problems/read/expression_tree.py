@@ -17,7 +17,8 @@ LARGEST_EXPONENT = 1000
 # Where a bare argument could end or go on, as in `ln 2x`, the parser shifts: it goes on.
 GRAMMAR = """
 ?rows: row (SEMICOLON row)*
-?row: either (COMMA either)*
+?row: case (COMMA case)*
+?case: either | either IF either | either OTHERWISE
 ?either: both (OR both)*
 ?both: denial (AND denial)*
 ?denial: chain | NOT denial
@@ -35,7 +36,7 @@ applied: FUNCTION argument | FUNCTION POWER NUMBER argument
 ?simple: NUMBER -> number | NAME -> name | FRACTION atom atom -> fraction | ROOT atom -> applied
 bracket: OPEN rows CLOSE | BAR sum SHUT
 %declare NUMBER NAME FUNCTION CALL ROOT FRACTION SIGN TIMES OVER POWER AFTER RELATION AND OR NOT
-%declare COMMA SEMICOLON OPEN CLOSE BAR SHUT
+%declare COMMA SEMICOLON OPEN CLOSE BAR SHUT IF OTHERWISE
 """
 
 
@@ -45,7 +46,8 @@ class Node:
 
     number (as written: "0.10"), name (as declared), sum, neg, either-sign ("±" or "∓"), product (in order),
     divide, power, transpose, percent, call (the function; |x| is "abs", ‖x‖ is "norm"),
-    chain (its relations, space-separated: "< <="), and, or, not, list (its brackets: "(]", or "" for none).
+    chain (its relations, space-separated: "< <="), and, or, not, list (its brackets: "(]", or "" for none),
+    cases (each a case: a value, then its condition unless it is the last resort).
     """
 
     kind: str
@@ -94,8 +96,26 @@ def _product(*parts: Any) -> Node:
     return factors[0] if len(factors) == 1 else _node("product", factors)
 
 
+def _listed(*parts: Any) -> Node:
+    cases = [case for each in parts[::2] for case in (each.args if each.kind == "cases" else [None])]
+    is_one_formula = all(cases) and all(len(case.args) == 2 for case in cases[:-1])
+    return _node("cases", cases) if is_one_formula else _node("list", parts[::2])
+
+
+def _from_sympy(function: Token, argument: Node) -> Node:
+    """Eq(x, 1) and Piecewise((a, x < 1), (b, True)), as exact results are written."""
+    pairs = argument.args if function.text == "Piecewise" else (argument,)
+    if argument.kind != "list" or not all(pair.kind == "list" and len(pair.args) == 2 for pair in pairs):
+        raise fault(f"{function.text} takes its arguments in pairs", function.at)
+    if function.text != "Piecewise":
+        return _node("chain", argument.args, "=" if function.text == "Eq" else "!=")
+    return _node("cases", [_node("case", [each for each in pair.args if each.text != "True"][:2] or pair.args) for pair in pairs])
+
+
 def _applied(function: Token, *rest: Any) -> Node:
     argument = rest[-1]
+    if function.text in ("Eq", "Ne", "Piecewise"):
+        return _from_sympy(function, argument)
     call = _node("call", argument.args if argument.kind == "list" else [argument], function.text, function.at)
     return _node("power", [call, _number(rest[1])]) if len(rest) > 1 else call
 
@@ -122,8 +142,9 @@ def _after(operand: Node, mark: Token) -> Node:
 
 
 _BUILDERS: dict[str, Any] = {
-    "rows": lambda *parts: _node("list", parts[::2]),
-    "row": lambda *parts: _node("list", parts[::2]),
+    "rows": _listed,
+    "row": _listed,
+    "case": lambda *parts: _node("cases", [_node("case", parts[::2])]),
     "either": lambda *parts: _node("or", parts[::2]),
     "both": lambda *parts: _node("and", parts[::2]),
     "denial": lambda word, operand: _node("not", [operand], "", word.at),
