@@ -1,0 +1,248 @@
+"""When typed decimals are the true numbers, rounded.
+
+A decimal standing alone is compared with the truth at its last digit. Decimals inside a formula are right if each can be
+replaced by a number that it is a rounding of, so that the formula becomes exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb
+
+from problems.errors import InputError
+from problems.marking.evaluate import ZERO, Moved
+from problems.marking.verdict import Grade
+from problems.read.expression import Node
+
+NEAR = 0.01  # the relative error that rounding along the way is taken to explain
+MOST_DECIMALS = 500
+_EXACT = 1e-40
+_FLOAT = 1e-13  # the last digits of a float are noise
+_PRINTED = 6  # a worked solution rounds to this many digits and drops the zeros at the end
+_FITTED = 1e-11
+_STEP = arb(2) ** -60
+
+
+@dataclass(frozen=True)
+class Standards:
+    digits: int = 2
+    tolerance: float = 0.0
+
+
+class Written(NamedTuple):
+    value: arb
+    unit: arb  # of the last digit
+    digits: int  # significant ones
+    whole: bool
+
+
+def written(text: str) -> Written:
+    _, digits, exponent = Decimal(text).as_tuple()
+    return Written(arb(text), arb(f"1e{exponent}"), len(digits) if any(digits) else 0, text.isdigit())
+
+
+def lone_decimal(node: Node) -> Written | None:
+    """A number with at most a sign, a percent sign and a power of ten."""
+    if node.kind == "number":
+        return written(node.text)
+    first = node.args[0] if node.args else None
+    if first is None or node.kind not in ("neg", "percent", "product") or not (inner := lone_decimal(first)):
+        return None
+    if node.kind == "neg":
+        return inner._replace(value=-inner.value)
+    scale = arb("0.01")
+    if node.kind == "product":
+        power = node.args[1].args[0] if node.args[1].kind == "percent" else node.args[1]
+        if len(node.args) > 2 or power.kind != "power" or power.args[0] != Node("number", (), "10"):
+            return None
+        if not (exponent := lone_decimal(power.args[1])) or not exponent.whole:
+            return None
+        scale = arb(10) ** exponent.value * (1 if power is node.args[1] else scale)
+    return Written(inner.value * scale, inner.unit * scale, inner.digits, False)
+
+
+def same(value: arb, truth: arb, within: float = _EXACT) -> bool:
+    """A truth that is only estimated is met anywhere in its ball."""
+    if not (value.is_finite() and truth.is_finite()):
+        return bool(value == truth)
+    return not abs(value.mid() - truth) > abs(truth.mid()) * within
+
+
+def grade_decimal(number: Written, truth: arb, standards: Standards, near: arb) -> Grade:
+    """`near` is how far rounding along the way may take an answer."""
+    if not number.digits or not truth.is_finite():
+        return Grade.RIGHT if truth.is_finite() and truth.contains(0) else Grade.WRONG
+    size = abs(truth.mid())
+    miss = abs(number.value - truth).lower()
+    if miss > size and not truth.contains(0):
+        return Grade.WRONG
+    if not miss > size * max(_FLOAT, standards.tolerance * (1 + _FLOAT)):
+        return Grade.RIGHT
+    beyond = (truth - number.value) / number.unit * (1 if number.value > 0 else -1)
+    rounded = not abs(beyond) > 0.5
+    fits = rounded or (not beyond < 0 and beyond.lower() < 1 - 1e-30)
+    if fits and number.digits >= standards.digits:
+        return Grade.RIGHT
+    if rounded and standards.digits <= _PRINTED and miss < number.unit * 10.0 ** (number.digits - _PRINTED) / 2:
+        return Grade.RIGHT
+    if (fits and number.digits > 1) or (rounded and not (number.whole and miss > size / 10)):
+        return Grade.COARSE
+    if number.digits > 2 and not number.whole and miss < 1.6 * number.unit:
+        return Grade.LAST_DIGIT
+    return Grade.NEAR if miss < near else Grade.WRONG
+
+
+def decimals_in(node: Node, coefficient: bool) -> Iterator[Node]:
+    """The numbers that may have been rounded. A whole number is exact, unless it is all of a coefficient."""
+    if node.kind == "number" and (len(node.text.lstrip("0")) > 1 if node.text.isdigit() else True):
+        if coefficient or not node.text.isdigit():
+            yield node
+        return
+    numbers = sum(each.kind not in ("name", "power") for each in node.args)
+    coefficient &= node.kind in ("sum", "neg") or (node.kind == "product" and numbers == 1)
+    for at, each in enumerate(node.args[: 1 if node.kind == "case" else None]):
+        if not (node.kind == "power" and at and each.kind == "number" and Decimal(each.text) % 1 == 0):
+            yield from decimals_in(each, coefficient)
+
+
+class _Freedom(NamedTuple):
+    """The decimals that may move, and how far, in units of their last digits."""
+
+    chosen: list[int]
+    inverse: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+class Form:
+    """Numbers that depend on typed decimals: a formula's values at some points, or its coefficients.
+
+    `floor` is the size of rows whose truth is zero. With `pooled`, short decimals that add up may all be rounded.
+    """
+
+    def __init__(
+        self, rows: Callable[[Moved], list[arb]], nodes: Sequence[Node], floor: float = 0.0, pooled: bool = False
+    ) -> None:
+        self.rows, self.floor, self.pooled = rows, floor, pooled
+        self.nodes = list({id(node): node for node in nodes if Decimal(node.text)}.values())
+        if len(self.nodes) > MOST_DECIMALS:
+            raise InputError(f"a formula holds more than {MOST_DECIMALS} decimals")
+        self.decimals = [written(node.text) for node in self.nodes]
+        self.values = rows({})
+        self.fitted: Moved = {}  # the decimals' true values, after `is_rounded` has found them
+        self._freedoms: dict[int, _Freedom] = {}
+
+    @cached_property
+    def _columns(self) -> list[list[arb]]:
+        """What one unit in the last digit of each decimal does to each row."""
+        columns = []
+        for node, number in zip(self.nodes, self.decimals):
+            moved = self.rows({id(node): number.value + number.unit * _STEP})
+            changes = [after - before for after, before in zip(moved, self.values)]
+            columns.append([each / _STEP if each > 0 or each < 0 else ZERO for each in changes])
+        return columns
+
+    @cached_property
+    def _sizes(self) -> list[arb]:
+        return [sum(map(abs, row), arb(self.floor)).mid() for row in zip(self.values, *self._columns)]
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        slopes = [[float(each / size) if size else 0.0 for each, size in zip(c, self._sizes)] for c in self._columns]
+        return np.array(slopes).reshape(len(self.nodes), len(self.values)).T
+
+    @cached_property
+    def _reach(self) -> list[float]:
+        return list(2 * abs(self._slopes).sum(axis=1) + _FITTED)
+
+    def spans(self, digits: int) -> list[tuple[arb, arb]]:
+        """To first order, what each row may stand for if the decimals of so many digits are rounded."""
+        spans = [(value, value) for value in self.values]
+        for column, number in zip(self._columns, self.decimals):
+            for at, change in enumerate(column):
+                if number.digits >= digits and not change.is_zero():
+                    down, up = (-change / 2, change) if change > 0 else (change, -change / 2)
+                    spans[at] = (spans[at][0] + down, spans[at][1] + up)
+        return spans
+
+    def _freedom(self, digits: int) -> _Freedom:
+        """Only independent decimals move. Were all free, the data in a long formula could bend to hide a wrong term."""
+        if digits not in self._freedoms:
+            slopes = self._slopes
+            free = [j for j, number in enumerate(self.decimals) if number.digits >= digits and slopes[:, j].any()]
+            free.sort(key=lambda j: (np.count_nonzero(slopes[:, j]), abs(slopes[:, j]).max()))
+            chosen: list[int] = []
+            low: list[float] = []
+            high: list[float] = []
+            basis = np.zeros((len(self.values), 0))
+            lengths = np.linalg.norm(slopes, axis=0)
+            for j in free:
+                direction = slopes[:, j] / lengths[j]
+                rest = direction - basis @ (basis.T @ direction)
+                if (length := np.linalg.norm(rest)) > 1e-7:
+                    basis = np.column_stack([basis, rest / length])
+                    chosen.append(j), low.append(-0.5), high.append(1.0)  # type: ignore[func-returns-value]
+                elif self.pooled or self.decimals[j].digits > 2:
+                    for at, other in enumerate(chosen):
+                        if abs(cosine := direction @ slopes[:, other] / lengths[other]) > 1 - 1e-12:
+                            worth = cosine * lengths[j] / lengths[other]
+                            low[at] += min(worth, -worth / 2)
+                            high[at] += max(worth, -worth / 2)
+            inverse = np.linalg.pinv(slopes[:, chosen] / lengths[chosen]) / lengths[chosen, None]
+            self._freedoms[digits] = _Freedom(chosen, inverse, np.array(low), np.array(high))
+        return self._freedoms[digits]
+
+    def _misses(self, values: Sequence[arb], truth: Sequence[arb]) -> list[float]:
+        return [
+            0.0 if true.overlaps(value) else float((true - value) / size) if size else np.inf
+            for value, true, size in zip(values, truth, self._sizes)
+        ]
+
+    def is_exact(self, truth: Sequence[arb], within: float = _EXACT) -> bool:
+        if self.floor:
+            return all(abs(value - true) < self.floor * _FITTED for value, true in zip(self.values, truth))
+        return all(same(value, true, within) for value, true in zip(self.values, truth))
+
+    def is_rounded(self, truth: Sequence[arb], digits: int, stretch: float = 1.0) -> bool:
+        """Whether decimals of at least so many digits, each moved within its rounding, reach the truth."""
+        if not any(number.digits >= digits for number in self.decimals):
+            return False
+        misses = self._misses(self.values, truth)
+        if not all(abs(miss) <= stretch * reach for miss, reach in zip(misses, self._reach)):
+            return False
+        chosen, inverse, low, high = self._freedom(digits)
+        moves, residual = np.zeros(len(chosen)), np.array(misses)
+        for _ in range(30):
+            moves += inverse @ residual
+            if not (abs(moves) <= 4 * stretch * (high - low)).all():
+                return False
+            numbers = [(id(self.nodes[j]), self.decimals[j]) for j in chosen]
+            moved = {key: number.value + number.unit * move for (key, number), move in zip(numbers, moves.tolist())}
+            before, residual = abs(residual).max(), np.array(self._misses(self.rows(moved), truth))
+            if abs(residual).max() < _FITTED:
+                self.fitted = moved
+                noise = [_FLOAT * float(number.value / number.unit) for _, number in numbers]
+                return bool(((stretch * low - 1e-7 - noise <= moves) & (moves < stretch * high - 1e-7 + noise)).all())
+            if not abs(residual).max() < 0.9 * before:
+                return False
+        return False
+
+    def grade(self, truth: Sequence[arb], standards: Standards, strict: bool) -> Grade:
+        """With `strict`, only right or wrong."""
+        if self.is_exact(truth, max(_EXACT, standards.tolerance)) or self.is_rounded(truth, standards.digits):
+            return Grade.RIGHT
+        if strict or not self.nodes:
+            return Grade.WRONG
+        if self.is_rounded(truth, 3, stretch=3.2):
+            return Grade.COARSE if standards.digits > 3 and self.is_rounded(truth, 3) else Grade.LAST_DIGIT
+        misses = self._misses(self.values, truth)
+        allowed = [min(NEAR / 2, 1e4 * reach) if reach > 2 * _FITTED else _FITTED for reach in self._reach]
+        if not self.floor and all(abs(miss) < most for miss, most in zip(misses, allowed)):
+            return Grade.NEAR
+        return Grade.COARSE if self.is_rounded(truth, 1) else Grade.WRONG

@@ -1,0 +1,124 @@
+"""Discriminants are right if they differ from ours by what all classes share: a term, a positive factor, a logarithm."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+from flint import arb
+from sympy import Add, Expr, Mul, Piecewise
+
+from problems.errors import InputError
+from problems.marking.decimals import Form, decimals_in, written
+from problems.marking.evaluate import ONE, Moved, settled, validate
+from problems.marking.formulas import Formula, scales, true_values, usual_points
+from problems.marking.numbers import in_class_order, refuse_shuffled
+from problems.marking.reading import Answer, cleaned, echo, minus, readable, trees, without_labels
+from problems.marking.scope import Reading, Scope
+from problems.marking.verdict import Grade, Match
+from problems.read.expression import Node
+
+
+class Discriminants:
+    def __init__(self, nodes: Sequence[Node], scope: Scope) -> None:
+        for each in nodes:
+            validate(each, scope.polynomial_names)
+        self.scope, self.echo = scope, "; ".join(map(echo, nodes))
+        self.decimals = [list(decimals_in(each, True)) for each in nodes]
+        self.digits = sum(written(each.text).digits for own in self.decimals for each in own) or 6
+        self.versions = [self._formulas(nodes)]
+        if any(each.monomials is None for each in self.versions[0].values()) or any(map(_is_cut, scope.supports)):
+            self.versions.append(self._formulas([Node("call", (each,), "ln") for each in nodes]))
+
+    def _formulas(self, nodes: Sequence[Node]) -> dict[tuple[int, ...], Formula]:
+        """Each by itself, and the difference of each pair."""
+        found: dict[tuple[int, ...], Formula] = {}
+        for k, node in enumerate(nodes):
+            found[k,] = Formula(node, self.scope, self.decimals[k], pooled=True)
+        for i, j in combinations(range(len(nodes)), 2):
+            found[i, j] = Formula(minus(nodes[i], nodes[j]), self.scope, self.decimals[i] + self.decimals[j], True)
+        return found
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        given = len(self.decimals)
+        if given != len(truth):
+            singles = [self.versions[0][k,] for k in range(given)]
+            right = given < len(truth) and all(any(self._is(one, true) for true in truth) for one in singles)
+            note = f"There are {len(truth)} classes, each with its discriminant."
+            return Match(Grade.INCOMPLETE if right else Grade.WRONG, note)
+        compare = self._on_supports if any(each.has(Piecewise) for each in truth) else self._by_pairs
+        best = Grade.WRONG
+        for formulas in self.versions:
+            if (best := max(best, compare(formulas, truth, strict))) == Grade.RIGHT:
+                break
+        return Match(best)
+
+    def _is(self, formula: Formula, truth: Expr) -> bool:
+        pair = formula.beside(truth)
+        return bool(pair and pair[0].grade(pair[1], self.scope.standards, True))
+
+    def _by_pairs(self, formulas: dict[tuple[int, ...], Formula], truth: Sequence[Expr], strict: bool) -> Grade:
+        pairs = []
+        for i, j in combinations(range(len(truth)), 2):
+            difference = Add(truth[i], Mul(-1, truth[j], evaluate=False), evaluate=False)
+            if (pair := formulas[i, j].beside(difference)) is None:
+                return Grade.WRONG
+            pairs.append(pair)
+        standards, best = self.scope.standards, Grade.WRONG
+        for scale in [ONE, *(each for each in scales(*pairs[0], standards.digits) if each > 0)]:
+            best = max(best, min(form.grade([scale * each for each in rows], standards, strict) for form, rows in pairs))
+            if best == Grade.RIGHT:
+                break
+        return best
+
+    def _on_supports(self, formulas: dict[tuple[int, ...], Formula], truth: Sequence[Expr], strict: bool) -> Grade:
+        """Where supports differ, each class is compared on its own support, up to one shared constant."""
+        points = usual_points(self.scope)
+        places: list[tuple[Formula, Any, arb]] = []
+        for k, true in enumerate(truth):
+            formula = formulas[k,]
+            formula.afford(len(points) * len(truth))
+            by_cases = any(part.kind == "cases" for part in formula.node.walk())
+            for point, value in zip(points, true_values(true, self.scope, points)):
+                if value.is_finite():
+                    places.append((formula, point, value))
+                elif by_cases and formula.at(point, {}).is_finite():
+                    return Grade.WRONG
+
+        def rows(moved: Moved) -> list[arb]:
+            first, *others = (formula.at(point, moved) for formula, point, _ in places)
+            return [settled(each - first) for each in others]
+
+        form = Form(rows, [each for own in self.decimals for each in own], pooled=True)
+        return form.grade([settled(value - places[0][2]) for _, _, value in places[1:]], self.scope.standards, strict)
+
+
+def _is_cut(support: Any) -> bool:
+    return bool(support.free_symbols)
+
+
+def _nodes(text: str, scope: Scope) -> list[list[Node]]:
+    text = cleaned(text)
+    refuse_shuffled(text, scope)
+    found = []
+    for tree in trees(without_labels(text, scope.vocabulary), scope.vocabulary, listed=True):
+        tree = scope.in_this_case(tree) or tree
+        members = tree.args if tree.kind == "list" else [tree]
+        found.append([each.args[-1] if each.kind == "chain" and set(each.text) <= set("=≈ ") else each for each in members])
+    return found
+
+
+def read_discriminants(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    if isinstance(answer, dict):
+        answer = in_class_order(answer, scope)
+    if isinstance(answer, str):
+        choices = _nodes(answer, scope)
+    elif answer and all(isinstance(each, str) for each in answer):
+        choices = [[node for each in answer for node in _nodes(str(each), scope)[0]]]
+    else:
+        raise InputError("give one formula for each class")
+    if min(map(len, choices)) > 2 * len(like):
+        raise InputError(f"there are {len(like)} classes; give one formula for each")
+    choices = sorted((each for each in choices if len(each) <= 2 * len(like)), key=lambda each: len(each) != len(like))
+    return readable(choices, lambda nodes: Discriminants(nodes, scope))

@@ -1,0 +1,229 @@
+"""The value of a typed formula, in ball arithmetic. No algebra is done on a student's text, so it is quick and bounded."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
+from typing import Any
+
+import sympy
+from flint import arb, ctx
+
+from derive.balls import FUNCTIONS, ball
+from derive.special import Phi, Quantile
+from problems.read.expression import Node, check_arguments, not_a_value, unknown_name
+from problems.read.expression_tokens import FUNCTIONS as SPELLINGS
+from problems.read.expression_tokens import fault
+
+BITS = 256
+_HIGHEST_DEGREE = 8
+_MOST_PRODUCTS = 5000
+_HUGE = arb(2) ** 400_000
+ZERO, ONE = arb(0), arb(1)
+
+Monomial = tuple[int, ...]  # the features that are multiplied, ascending: x1² x3 is (0, 0, 2)
+Names = Mapping[str, Any]
+Moved = Mapping[int, arb]  # other values for some of the decimals, by the identity of their nodes
+
+_FUNCTIONS: dict[str, Callable[..., arb]] = {
+    **{name: FUNCTIONS[getattr(sympy, name)] for name in SPELLINGS.values() if getattr(sympy, name, 0) in FUNCTIONS},
+    "sqrt": arb.sqrt,
+    "abs": abs,
+    "min": FUNCTIONS[sympy.Min],
+    "max": FUNCTIONS[sympy.Max],
+    "log10": lambda z: z.log() / arb(10).log(),
+    "log2": lambda z: z.log() / arb(2).log(),
+    "Gamma": arb.gamma,
+    "Phi": FUNCTIONS[Phi],
+    "Q": lambda z: FUNCTIONS[Phi](-z),
+    "Quantile": FUNCTIONS[Quantile],
+    "Qinv": lambda p: -FUNCTIONS[Quantile](p),
+}
+_INCOMPLETE = {"Gamma": FUNCTIONS[sympy.uppergamma], "gamma": FUNCTIONS[sympy.lowergamma]}
+_CONSTANTS = {"pi": arb.pi, "e": arb.const_e, "inf": arb.pos_inf}
+_OPERATIONS = ("number", "name", "neg", "sum", "product", "divide", "power", "percent", "call")
+
+
+class NotPolynomial(Exception):
+    pass
+
+
+class Polynomial(dict[Monomial, arb]):
+    """In the features, with balls for coefficients."""
+
+    @classmethod
+    def of(cls, value: Any) -> Polynomial:
+        return value if isinstance(value, Polynomial) else cls({(): value})
+
+    def __neg__(self) -> Polynomial:
+        return Polynomial({monomial: -value for monomial, value in self.items()})
+
+    def __mul__(self, other: Any) -> Polynomial:
+        if not isinstance(other, Polynomial):
+            return Polynomial({monomial: value * other for monomial, value in self.items()})
+        if len(self) * len(other) > _MOST_PRODUCTS or max(map(len, self)) + max(map(len, other)) > _HIGHEST_DEGREE:
+            raise NotPolynomial
+        product = Polynomial()
+        for left, one in self.items():
+            for right, another in other.items():
+                monomial = tuple(sorted(left + right))
+                product[monomial] = product.get(monomial, ZERO) + one * another
+        return product
+
+    __rmul__ = __mul__
+
+
+def _sum(terms: list[Any]) -> Any:
+    if not any(isinstance(term, Polynomial) for term in terms):
+        return reduce(operator.add, terms)
+    total = Polynomial()
+    for term in terms:
+        for monomial, value in Polynomial.of(term).items():
+            total[monomial] = total.get(monomial, ZERO) + value
+    return total
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if isinstance(exponent, Polynomial):
+        raise NotPolynomial
+    whole = int(exponent.unique_fmpz()) if exponent.is_integer() and abs(exponent) < 1000 else None
+    if isinstance(base, Polynomial):
+        if whole is None or not 0 <= whole <= _HIGHEST_DEGREE:
+            raise NotPolynomial
+        return reduce(operator.mul, [base] * whole) if whole else ONE
+    return base * base if whole == 2 else base**exponent
+
+
+def validate(node: Node, names: Names) -> None:
+    """Refuse, with its place, whatever `evaluate` cannot take."""
+    if node.kind == "cases":
+        for value, *conditions in (case.args for case in node.args):
+            for part in (value, *(each for c in conditions for chain in comparisons(c) for each in chain.args)):
+                validate(part, names)
+        return
+    if node.kind not in _OPERATIONS:
+        raise not_a_value(node)
+    if node.kind == "name" and node.text not in names and node.text not in _CONSTANTS:
+        raise unknown_name(node, names)
+    if node.kind == "call" and not (node.text in _INCOMPLETE and len(node.args) == 2):
+        check_arguments(node)
+    for each in node.args:
+        validate(each, names)
+
+
+def comparisons(condition: Node) -> list[Node]:
+    if condition.kind in ("and", "or", "not"):
+        return [chain for each in condition.args for chain in comparisons(each)]
+    if condition.kind != "chain" or not set(condition.text.split()) <= set(SIDES):
+        raise fault("a condition is needed, such as x < 1", condition.at)
+    return [condition]
+
+
+def truth_of(condition: Node, link_holds: Callable[[Node, str, Node], bool]) -> bool:
+    if condition.kind == "chain":
+        return all(map(link_holds, condition.args, condition.text.split(), condition.args[1:]))
+    truths = (truth_of(each, link_holds) for each in condition.args)
+    return all(truths) if condition.kind == "and" else any(truths) == (condition.kind == "or")
+
+
+def chosen_case(cases: Node, names: Names) -> Node | None:
+    def link_holds(left: Node, relation: str, right: Node) -> bool:
+        sides = evaluate(left, names, {}), evaluate(right, names, {})
+        if any(isinstance(each, Polynomial) for each in sides):
+            raise NotPolynomial
+        return side(sides[0] - sides[1]) in SIDES[relation]
+
+    return next((c.args[0] for c in cases.args if len(c.args) == 1 or truth_of(c.args[1], link_holds)), None)
+
+
+@lru_cache(maxsize=4096)
+def _literal(text: str, bits: int) -> arb:
+    return arb(text)
+
+
+def evaluate(node: Node, names: Names, moved: Moved) -> Any:
+    """A ball, which is not finite where the formula has no value; a polynomial if some names stand for those."""
+    kind = node.kind
+    if kind == "number":
+        return moved[id(node)] if id(node) in moved else _literal(node.text, ctx.prec)
+    if kind == "name":
+        return names[node.text] if node.text in names else _CONSTANTS[node.text]()
+    if kind == "cases":
+        return evaluate(case, names, moved) if (case := chosen_case(node, names)) else arb.neg_inf()
+    args = [evaluate(each, names, moved) for each in node.args]
+    if kind == "neg":
+        return -args[0]
+    if kind == "sum":
+        return _sum(args)
+    if kind == "product":
+        return reduce(operator.mul, args)
+    if kind == "percent":
+        return args[0] * (ONE / 100)
+    if kind == "power":
+        result = _power(*args)
+    elif any(isinstance(each, Polynomial) for each in args[kind == "divide" :]):
+        raise NotPolynomial
+    elif kind == "divide":
+        return args[0] * (1 / args[1]) if isinstance(args[0], Polynomial) else args[0] / args[1]
+    elif node.text in _INCOMPLETE and len(args) == 2:
+        result = _INCOMPLETE[node.text](*args) if all(abs(each) < 100_000 for each in args) else arb.nan()
+    elif node.text == "Phi" and args[0].is_exact() and not args[0].is_finite():
+        result = ONE if args[0] > 0 else ZERO
+    else:
+        result = _FUNCTIONS[node.text](*args)
+    if isinstance(result, arb) and result.is_finite() and not abs(result) < _HUGE:
+        raise fault("a number is too large", node.at)
+    return result
+
+
+def settled(value: arb) -> arb:
+    """Terms that cancel leave a tiny ball around zero, which is zero."""
+    return ZERO if value.is_finite() and value.contains(0) else value
+
+
+def precisely(compute: Callable[[], arb]) -> arb:
+    """With as many bits as it takes, since 1 - Φ(30) must not pass for every small number."""
+    for bits in (BITS, 1024, 4096):
+        with ctx.workprec(bits):
+            value = compute()
+        if value.is_exact() or value.rel_accuracy_bits() > 160:
+            return value
+    return settled(value) if value.rad() < 1e-300 or not value.contains(0) else arb.nan()
+
+
+def true_value(expression: sympy.Expr, names: Mapping[sympy.Symbol, Any]) -> Any:
+    """The same evaluation for one of our own formulas."""
+    if not expression.free_symbols:
+        return ball(expression, ctx.prec)
+    if expression.is_Symbol:
+        return names[expression]
+    if expression.is_Piecewise:
+        if any(isinstance(each, Polynomial) for each in names.values()):
+            raise NotPolynomial
+        holding = (value for value, condition in expression.args if holds(condition, names))
+        return true_value(next(holding, sympy.S.NegativeInfinity), names)
+    args = [true_value(each, names) for each in expression.args]
+    if expression.is_Add:
+        return _sum(args)
+    if expression.is_Mul:
+        return reduce(operator.mul, args)
+    if expression.is_Pow:
+        return _power(*args)
+    if any(isinstance(each, Polynomial) for each in args):
+        raise NotPolynomial
+    return FUNCTIONS[expression.func](*args)
+
+
+SIDES = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "==": (0,), "≈": (0,), "!=": (-1, 1)}
+
+
+def side(value: arb) -> int | None:
+    return 1 if value > ZERO else -1 if value < ZERO else 0 if value.is_finite() else None
+
+
+def holds(condition: Any, names: Mapping[sympy.Symbol, Any]) -> bool:
+    if condition.is_Relational:
+        return side(true_value(condition.lhs, names) - true_value(condition.rhs, names)) in SIDES[condition.rel_op]
+    truths = [holds(each, names) for each in condition.args]
+    return bool(condition.func(*truths) if truths else condition)

@@ -1,0 +1,132 @@
+"""Formulas in the features, compared up to a factor: by their coefficients, or else by their values at seeded points."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from functools import cached_property
+
+from flint import arb
+from sympy import Expr
+
+from problems.errors import InputError
+from problems.marking.decimals import Form, decimals_in, same
+from problems.marking.evaluate import (
+    ONE,
+    ZERO,
+    Monomial,
+    Moved,
+    NotPolynomial,
+    Polynomial,
+    evaluate,
+    settled,
+    true_value,
+)
+from problems.marking.scope import Point, Scope
+from problems.marking.verdict import Grade
+from problems.read.expression import Node
+
+_MOST_WORK = 3_000_000  # operations, in finding what each decimal does
+_USUAL_SCALES = (1, -1, 2, -2)
+
+
+def true_polynomial(formula: Expr, scope: Scope) -> dict[Monomial, arb] | None:
+    """Its coefficients that are not zero."""
+    if ("polynomial", formula) not in scope.memory:
+        try:
+            terms = Polynomial.of(true_value(formula, scope.symbols_at(scope.unknowns)))
+            scope.memory["polynomial", formula] = {m: c for m, c in terms.items() if not settled(c).is_zero()}
+        except NotPolynomial:
+            scope.memory["polynomial", formula] = None
+    return scope.memory["polynomial", formula]
+
+
+def true_values(formula: Expr, scope: Scope, points: list[Point]) -> list[arb]:
+    if (formula, id(points)) not in scope.memory:
+        scope.memory[formula, id(points)] = [settled(scope.at(formula, point)) for point in points]
+    return scope.memory[formula, id(points)]
+
+
+def usual_points(scope: Scope) -> list[Point]:
+    return scope.points(12 * len(scope.models) + 4 * scope.problem.dimension, (1.0, 2.5))
+
+
+class Formula:
+    def __init__(self, node: Node, scope: Scope, decimals: Sequence[Node] | None = None, pooled: bool = False) -> None:
+        self.node, self.scope, self.pooled = node, scope, pooled
+        self.decimals = list(decimals_in(node, True)) if decimals is None else decimals
+        self._forms: dict[tuple[int, ...], Form] = {}
+        self._work = (len(self.decimals) + 1) * sum(1 for _ in node.walk())
+        self.afford(1)
+
+    def afford(self, points: int) -> None:
+        if self._work * points > _MOST_WORK:
+            raise InputError("it is too long to compare; gather its terms")
+
+    @cached_property
+    def monomials(self) -> list[Monomial] | None:
+        try:
+            return list(Polynomial.of(evaluate(self.node, self.scope.polynomial_names, {})))
+        except NotPolynomial:
+            return None
+
+    @cached_property
+    def coefficients(self) -> Form:
+        def rows(moved: Moved) -> list[arb]:
+            terms = Polynomial.of(evaluate(self.node, self.scope.polynomial_names, moved))
+            return [settled(terms[monomial]) for monomial in self.monomials or ()]
+
+        return Form(rows, self.decimals, pooled=self.pooled)
+
+    def at(self, point: Point, moved: Moved) -> arb:
+        return settled(evaluate(self.node, self.scope.names_at(point), moved))
+
+    def beside(self, truth: Expr) -> tuple[Form, list[arb]] | None:
+        """This formula and the true one as rows of numbers; None if they cannot be alike."""
+        if self.monomials is not None and (terms := true_polynomial(truth, self.scope)) is not None:
+            if not terms.keys() <= set(self.monomials):
+                return None
+            return self.coefficients, [terms.get(monomial, ZERO) for monomial in self.monomials]
+        points = usual_points(self.scope)
+        values = true_values(truth, self.scope, points)
+        finite = tuple(at for at, value in enumerate(values) if value.is_finite())
+        if finite not in self._forms:
+            self.afford(len(finite))
+            rows = lambda moved: [self.at(points[at], moved) for at in finite]  # noqa: E731
+            self._forms[finite] = Form(rows, self.decimals, pooled=self.pooled)
+        return (self._forms[finite], [values[at] for at in finite]) if finite else None
+
+
+def scales(form: Form, truth: Sequence[arb], digits: int) -> list[arb]:
+    """The factors by which the true rows may have been multiplied."""
+    rows = [at for at, true in enumerate(truth) if not true.is_zero()]
+    if not rows or not all(value.is_finite() for value in form.values):
+        return [ONE] if not rows else []
+    ratios = {at: form.values[at] / truth[at] for at in rows}
+    for least in (1, digits):  # a row that holds no rounded decimal fixes the scale
+        spans = form.spans(least)
+        if exact := [at for at in rows if spans[at][0] is spans[at][1]]:
+            return [] if ratios[exact[0]].is_zero() else [ratios[exact[0]]]
+    ends = [sorted((end / truth[at] for end in spans[at]), key=float) for at in rows]
+    low, high = max((each[0] for each in ends), key=float), min((each[1] for each in ends), key=float)
+    usual = [arb(each) for each in _USUAL_SCALES if low <= each <= high]
+    if all(each.digits < 3 or each.whole for each in form.decimals):
+        # Short coefficients in exactly the true ratio show the scale: 12 x1 + 16 x2 = 25 is not 3 x1 + 4 x2 = 6.
+        for one, other in itertools.combinations(rows[:12], 2):
+            if same(ratios[one], ratios[other]) and not same(abs(truth[one]), abs(truth[other])):
+                return [each for each in (ratios[one], *usual) if not each.is_zero()]
+    surest = min(rows, key=lambda at: float(abs((spans[at][1] - spans[at][0]) / truth[at])))
+    return [each for each in (*usual, ((low + high) / 2).mid(), ratios[surest]) if not each.is_zero()]
+
+
+def up_to_scale(formula: Formula, truth: Expr, strict: bool) -> tuple[Grade, int]:
+    """The best grade at any scale, and that scale's sign."""
+    best, standards = (Grade.WRONG, 0), formula.scope.standards
+    if (pair := formula.beside(truth)) is None:
+        return best
+    form, rows = pair
+    for scale in scales(form, rows, standards.digits):
+        best = max(best, (form.grade([scale * each for each in rows], standards, strict), 1 if scale > 0 else -1))
+        if best[0] == Grade.RIGHT:
+            break
+    return best

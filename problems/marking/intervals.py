@@ -1,0 +1,178 @@
+"""Regions of one feature, compared only where some class has probability."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from flint import arb
+from sympy import Expr
+
+from derive.families import VARIABLE
+from derive.multivariate import overlaid
+from problems.marking.decimals import same
+from problems.marking.evaluate import SIDES, Moved, comparisons, evaluate, side, truth_of, validate
+from problems.marking.formulas import Formula
+from problems.marking.numbers import Value
+from problems.marking.reading import links, mentions, minus
+from problems.marking.scope import Scope
+from problems.marking.surfaces import crossing, wide_points
+from problems.marking.verdict import RIGHT, WRONG, Grade, Match
+from problems.read.expression import Node
+from problems.read.expression_tokens import fault
+
+_MOST_ROOTS = 12
+End = Any  # a Value, or one of our own numbers as a ball
+
+
+def _links(conditions: dict[int, Node]) -> Iterator[tuple[Node, Node]]:
+    chains = [chain for condition in conditions.values() for chain in comparisons(condition)]
+    return iter(dict.fromkeys((left, right) for chain in chains for left, _, right in links(chain)))
+
+
+def _holds_at(condition: Node, point: arb, scope: Scope) -> bool:
+    names = scope.names_at((point,))
+    return truth_of(condition, lambda a, relation, b: side(evaluate(a, names, {}) - evaluate(b, names, {})) in SIDES[relation])
+
+
+def _cuts(left: Node, right: Node, scope: Scope) -> list[Value]:
+    """Where a comparison may turn."""
+    for one, other in ((left, right), (right, left)):
+        if one.kind == "name" and one.text in scope.features and not mentions(other, (*scope.features, *scope.words)):
+            return [Value(other, scope)]
+    margin = minus(left, right)
+    validate(margin, scope.names_at(scope.unknowns))
+    if not mentions(margin, scope.features):
+        raise fault(f"the comparison does not hold the feature {scope.problem.features[0]}", left.at)
+    if mentions(margin, scope.words):
+        return []
+    formula = Formula(margin, scope)
+    formula.afford(600)
+    far = [arb(sign * 10**power) for sign in (1, -1) for power in (3, 6, 12)]
+    grid = sorted([*(point[0] for point in wide_points(scope)), *far], key=float)
+    if formula.monomials is not None and max(map(len, formula.monomials)) == 2:  # its roots lie either side of its vertex
+        terms = dict(zip(formula.monomials, formula.coefficients.values))
+        grid = sorted([*far, *filter(arb.is_finite, [-terms.get((0,), 0) / (2 * terms[0, 0])])], key=float)
+    signed = [(point, sign) for point in grid if (sign := side(formula.at((point,), {})))]
+    brackets = [(one, other) for (one, first), (other, second) in itertools.pairwise(signed) if first != second]
+    if len(brackets) > _MOST_ROOTS:
+        raise fault("the inequality turns too often; give its intervals", left.at)
+
+    def root(low: arb, high: arb) -> Value:
+        def compute(moved: Moved) -> arb:
+            return crossing(lambda x: formula.at((x,), moved), low, high)
+
+        return Value(margin, scope, compute)
+
+    return [root(*each) for each in brackets]
+
+
+def _number(end: End) -> arb:
+    return end.value if isinstance(end, Value) else end
+
+
+def _inside(low: arb, high: arb) -> arb:
+    if low.is_finite() and high.is_finite():
+        return (low + high) / 2
+    return low + 1 + abs(low) if low.is_finite() else high - 1 - abs(high) if high.is_finite() else arb(0)
+
+
+def _below(one: arb, other: arb) -> bool:
+    return bool(one < other) and not same(one, other)
+
+
+def _possible(scope: Scope) -> list[tuple[arb, arb]]:
+    """The stretches on which some class has probability."""
+    if "possible" not in scope.memory:
+        runs: list[list[Expr]] = []
+        for low, high, densities in overlaid([model.pieces(VARIABLE) for model in scope.models]):
+            if any(densities) and runs and runs[-1][1] == low:
+                runs[-1][1] = high
+            elif any(densities):
+                runs.append([low, high])
+        scope.memory["possible"] = [(scope.true(low), scope.true(high)) for low, high in runs]
+    return scope.memory["possible"]
+
+
+def _clipped(runs: list[tuple[End, End]], scope: Scope) -> list[tuple[End, End]]:
+    def edge_or(end: End, edge: arb, beyond: bool) -> End:
+        rounded = isinstance(end, Value) and end.grade(edge, "regions", True) == Grade.RIGHT
+        return edge if beyond or (rounded and not whole) else end
+
+    found = []
+    for (low, high), (start, end) in itertools.product(runs, _possible(scope)):
+        whole = not (start.is_finite() or end.is_finite())
+        first, last = edge_or(low, start, not _below(start, _number(low))), edge_or(high, end, not _below(_number(high), end))
+        if _below(_number(first), _number(last)):
+            found.append((first, last))
+    return found
+
+
+class Intervals:
+    def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
+        self.scope = scope
+        cuts = [cut for pair in _links(conditions) for cut in _cuts(*pair, scope) if cut.value.is_finite()]
+        cuts.sort(key=lambda each: float(each.value))
+        self.cuts = [cut for at, cut in enumerate(cuts) if not at or not same(cut.value, cuts[at - 1].value)]
+        self.digits = sum(each.digits for each in self.cuts)
+        self.runs: dict[int, list[tuple[End, End]]] = {}
+        for decision, condition in conditions.items():
+            runs: list[tuple[End, End]] = []
+            for low, high in itertools.pairwise([arb.neg_inf(), *self.cuts, arb.pos_inf()]):
+                if _holds_at(condition, _inside(_number(low), _number(high)), scope):
+                    runs.append((runs.pop()[0] if runs and runs[-1][1] is low else low, high))
+            self.runs[decision] = runs
+        self.clipped = {decision: _clipped(runs, scope) for decision, runs in self.runs.items()}
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        scope, worst = self.scope, Grade.RIGHT
+        for decision, given in self.clipped.items():
+            name = scope.problem.actions[decision]
+            runs = [(scope.true(each["from"]), scope.true(each["to"])) for each in truth if name in _classes(each)]
+            if len(runs := _clipped(runs, scope)) != len(given):
+                return WRONG
+            for end, true in zip(itertools.chain(*given), itertools.chain(*runs)):
+                if isinstance(end, Value):
+                    worst = min(worst, end.grade(true, "regions", strict))
+                if not worst or not (isinstance(end, Value) or same(end, true)):
+                    return WRONG
+        return Match(worst)
+
+
+def _classes(region: dict[str, Any]) -> list[str]:
+    return region["class"] if isinstance(region["class"], list) else [region["class"]]
+
+
+class Counts:
+    """Regions of a discrete feature: the decisions must agree at every value that can occur."""
+
+    digits = 2
+
+    def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
+        self.conditions, self.scope = conditions, scope
+        self.cuts = [cut.value for pair in _links(conditions) for cut in _cuts(*pair, scope)]
+
+    def _end(self, end: Any) -> arb:
+        return arb(self.scope.words[end]) if isinstance(end, str) else self.scope.true(end)
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        scope = self.scope
+        ends = [(self._end(each["from"]), self._end(each["to"])) for each in truth]
+        marks = [each for each in (*self.cuts, *itertools.chain(*ends)) if each.is_finite()]
+        values = [*itertools.chain(*ends), *(each.mid().floor() + step for each in marks for step in (-1, 0, 1, 2))]
+        listed = [value for model in scope.models for value in model.outcomes() or ()]
+        values += map(scope.true, listed if len(listed) < 400 or not all(each.is_Integer for each in listed) else ())
+        match = RIGHT
+        for value in values:
+            regions = [each for each, (low, high) in zip(truth, ends) if not (value < low or value > high)]
+            if not (regions and value.is_finite() and scope.is_possible((value,))):
+                continue
+            true = {scope.problem.actions.index(name) for name in _classes(regions[0])}
+            given = {decision for decision, condition in self.conditions.items() if _holds_at(condition, value, scope)}
+            if len(true) > 1 and given != true:
+                match = Match(Grade.INCOMPLETE, "At one value the rule decides at random; give it to both classes.")
+            elif given != true & self.conditions.keys():
+                shown = scope.problem.words[0][int(float(value))] if scope.words else f"{float(value):g}"
+                return Match(Grade.WRONG, f"It decides wrongly at {scope.problem.features[0]} = {shown}.")
+        return match

@@ -1,0 +1,274 @@
+"""Answers that are numbers or formulas in the symbols: alone, in ordered lists and matrices, or as a set of thresholds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from flint import arb
+
+from problems.errors import InputError
+from problems.marking.decimals import Form, decimals_in, grade_decimal, lone_decimal, same
+from problems.marking.evaluate import Moved, evaluate, precisely, validate
+from problems.marking.names import decision_named
+from problems.marking.reading import (
+    Answer,
+    branches,
+    cleaned,
+    distributed,
+    echo,
+    labels,
+    mentions,
+    readable,
+    trees,
+    without_labels,
+)
+from problems.marking.scope import Reading, Scope
+from problems.marking.verdict import RIGHT, WRONG, Grade, Match
+from problems.read.expression import Node
+from problems.read.expression_tokens import fault
+
+NOTHING = re.compile(
+    r"\s*(?:none|never|nowhere|empty(?: set)?|(?:there (?:is|are) )?no\b[a-z ]*|[∅Øø]|\\(?:emptyset|varnothing)|\\?[\[{(]\s*\\?[\]})])\s*",
+    re.IGNORECASE,
+)
+_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?\s*")
+_EXACT_DIGITS = 6  # what an exact answer is worth as evidence
+
+Nest = Any  # a Value, or a list of nests
+
+
+class Value:
+    """One typed number or formula. `compute` stands in for a value that the formula only implies, such as a root."""
+
+    def __init__(self, node: Node, scope: Scope, compute: Callable[[Moved], arb] | None = None) -> None:
+        self.node, self.scope, self.implied = node, scope, compute is not None
+        self.lone = None if compute else lone_decimal(node)
+        self.compute = compute or (lambda moved: evaluate(node, scope.numbers(), moved))
+        if self.lone:
+            self.value = self.lone.value
+        elif compute:
+            self.value = compute({})
+        else:
+            validate(node, scope.constants)
+            self.value = precisely(lambda: self.compute({}))
+        if self.value.is_nan() or not (self.value.is_finite() or self.value.is_exact()):
+            if not mentions(node, scope.constants):
+                raise fault("the value is not a real number", node.at)
+
+    @cached_property
+    def form(self) -> Form:
+        return Form(lambda moved: [self.compute(moved)], list(decimals_in(self.node, self.implied)))
+
+    @property
+    def digits(self) -> int:
+        return self.lone.digits if self.lone else min((each.digits for each in self.form.decimals), default=_EXACT_DIGITS)
+
+    @property
+    def echo(self) -> str:
+        text = echo(self.node)
+        plain = self.lone or self.scope.sample or not self.value.is_finite()
+        return text if plain else f"{text} = {self.value.mid().str(6, radius=False)}"
+
+    def grade(self, truth: arb, quantity: str, strict: bool) -> Grade:
+        standards = self.scope.standards
+        if not (self.value.is_finite() and truth.is_finite()):
+            return Grade.RIGHT if self.value == truth else Grade.WRONG
+        near = arb(0) if strict and self.lone else self.scope.near(quantity, truth)
+        if self.lone:
+            return grade_decimal(self.lone, truth, standards, near)
+        if same(self.value, truth) or same(self.value, truth, standards.tolerance):
+            return Grade.RIGHT
+        miss = abs(self.value - truth)
+        if not miss < 10 * near:
+            return Grade.WRONG
+        # In a formula of numbers, a decimal of two digits is far more often a datum than a rounded result.
+        simple = all(part.kind in ("number", "sum", "neg") for part in self.node.walk()) and len(self.form.nodes) == 1
+        short = simple or self.implied or mentions(self.node, self.scope.constants)
+        if miss < 5 * near and self.form.is_rounded([truth], max(standards.digits, 2 if short else 3)):
+            return Grade.RIGHT
+        if miss < near / (1 if self.form.nodes else 4) or self.form.is_rounded([truth], 2):
+            return Grade.NEAR
+        return Grade.WRONG
+
+
+class Worked:
+    """Values joined by = or ≈. None may be wrong, or an answer could name both the right value and a wrong one."""
+
+    def __init__(self, steps: Sequence[Value]) -> None:
+        self.steps, self.value, self.digits = steps, steps[-1].value, steps[-1].digits
+        self.echo = " = ".join(echo(step.node) for step in steps)
+
+    def grade(self, truth: arb, quantity: str, strict: bool) -> Grade:
+        grades = [step.grade(truth, quantity, False) for step in self.steps]
+        return max(grades) if min(grades) else Grade.WRONG
+
+
+def _members(node: Node, scope: Scope, margins: bool) -> list[Nest]:
+    """What a tree adds to the list that holds it: ± adds two."""
+    node = distributed(node)
+    if node.kind in ("list", "and", "or"):
+        return [[member for each in node.args for member in _members(each, scope, margins)]]
+    if node.kind == "chain" and set(node.text.split()) <= {"=", "≈"}:
+        sides = [_members(each, scope, margins) for each in node.args]
+        if len({len(list(leaves(each))) for each in sides}) > 1:
+            raise fault("the two sides of = hold different numbers of values", node.at)
+        return _joined(sides)
+    if margins and node.kind == "sum" and len(node.args) == 2 and node.args[1].kind == "either-sign":
+        return [Value(node.args[0], scope)]  # an estimate with its margin
+    chosen = scope.in_this_case(node)
+    if chosen is not node:
+        return _members(chosen, scope, margins) if chosen else [[]]
+    return [Value(each, scope) for each in branches(node)]
+
+
+def _joined(sides: Sequence[Nest]) -> Nest:
+    if all(isinstance(each, list) for each in sides) and len({len(each) for each in sides}) == 1:
+        return [_joined(group) for group in zip(*sides)]
+    if all(isinstance(each, Value) for each in sides):
+        return Worked(sides)
+    return [_joined(group) for group in zip(*map(leaves, sides))] if any(isinstance(e, list) for e in sides) else sides[-1]
+
+
+def leaves(nest: Nest) -> Iterator[Any]:
+    if isinstance(nest, (list, tuple)):
+        for each in nest:
+            yield from leaves(each)
+    else:
+        yield nest
+
+
+def _outline(nest: Nest) -> Any:
+    """The nesting, with lists of one member opened: a column is as good as a row."""
+    if not isinstance(nest, (list, tuple)):
+        return None
+    return _outline(nest[0]) if len(nest) == 1 else [_outline(each) for each in nest]
+
+
+def _echo(nest: Nest) -> str:
+    return "[" + ", ".join(map(_echo, nest)) + "]" if isinstance(nest, list) else nest.echo
+
+
+def in_class_order(answer: dict[str, Answer], scope: Scope) -> tuple[Answer, ...]:
+    places = {decision_named(key, scope): value for key, value in answer.items()}
+    return tuple(places[at] for at in sorted(places))
+
+
+def refuse_shuffled(text: str, scope: Scope) -> None:
+    """Labels are dropped, so they must not say anything other than the order does."""
+    places = []
+    for label in labels(text):
+        named = [at for at, name in enumerate(scope.problem.names) if re.search(rf"\b{re.escape(name)}\b", label, re.I)]
+        places.append(named or [int(each) - 1 for each in re.findall(r"\d{1,6}", label)])
+    if all(len(each) == 1 for each in places) and len({each[0] for each in places}) == len(places) and places != sorted(places):
+        raise InputError("the labels are out of order; give the values in the order of the classes or points")
+
+
+def _nests(answer: Answer, scope: Scope, ordered: bool, listed: bool, margins: bool) -> list[Nest]:
+    if isinstance(answer, dict):
+        answer = in_class_order(answer, scope)
+    if isinstance(answer, tuple):
+        members = []
+        for at, each in enumerate(answer):
+            try:
+                nest = _nests(each, scope, ordered, listed, margins)[0]
+            except InputError as error:
+                raise error.at(f"member {at + 1}") from None
+            members.append(nest)
+        return [members]
+    text = cleaned(answer)
+    if NOTHING.fullmatch(text):
+        return [[]]
+    if ordered:
+        refuse_shuffled(text, scope)
+    found = readable(trees(without_labels(text), scope.constants, listed), lambda tree: _members(tree, scope, margins))
+    return [members[0] if len(members) == 1 else members for members in found]
+
+
+class Numbers:
+    def __init__(self, nest: Nest, scope: Scope, quantity: str) -> None:
+        self.nest, self.scope, self.quantity = nest, scope, quantity
+        self.values, self.outline, self.echo = list(leaves(nest)), _outline(nest), _echo(nest)
+
+    @property
+    def digits(self) -> int:
+        return sum(each.digits for each in self.values)
+
+    def _grade(self, value: Value, truth: Any, strict: bool) -> Grade:
+        return value.grade(self.scope.true(truth), self.quantity, strict)
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        truths, outline = list(leaves(truth)), _outline(truth)
+        if len(self.values) != len(truths):
+            note = f"It holds {len(self.values)} of the {len(truths)} values that are asked for."
+            return self._with_gaps(truths, note) if len(self.values) < len(truths) and not strict else Match(Grade.WRONG, note)
+        if self.outline not in (outline, [None] * len(truths)) and not _same_rows(self.outline, outline):
+            return Match(Grade.WRONG, "Its rows and columns are not those asked for.")
+        worst, wrong = Grade.RIGHT, []
+        for at, (value, true) in enumerate(zip(self.values, truths)):
+            grade = self._grade(value, true, strict)
+            if strict and grade < Grade.RIGHT:
+                return WRONG
+            worst, wrong = min(worst, grade), wrong + [str(at + 1)] * (grade == Grade.WRONG)
+        some = 0 < len(wrong) < len(truths)
+        return Match(worst, f"Of its values, these are wrong: number {', '.join(wrong[:10])}." if some else "")
+
+    def _with_gaps(self, truths: list[Any], note: str) -> Match:
+        remaining = iter(truths)
+        in_order = all(any(self._grade(value, true, True) == Grade.RIGHT for true in remaining) for value in self.values)
+        return Match(Grade.INCOMPLETE if in_order and 2 * len(self.values) >= len(truths) else Grade.WRONG, note)
+
+
+def _same_rows(outline: Any, wanted: Any) -> bool:
+    """`a, b; c, d` for each of several matrices loses one level of brackets, but no row is cut."""
+
+    def rows(part: Any) -> list[int]:
+        return [len(part)] if None in part else [length for each in part for length in rows(each)]
+
+    return bool(outline and wanted and rows(outline) == rows(wanted))
+
+
+class Thresholds(Numbers):
+    def __init__(self, nest: Nest, scope: Scope, quantity: str) -> None:
+        super().__init__(nest, scope, quantity)
+        self.values.sort(key=lambda each: float(each.value))
+        self.echo = _echo(self.values) if self.values else "no threshold"
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        extra = len(self.values) - len(truth)
+        if extra > 0:
+            return Match(Grade.WRONG, f"It gives {len(self.values)}, but the decision changes at {_points(len(truth))}.")
+        if not extra:
+            self.outline = _outline(self.values)
+            return super().against(truth, strict) if truth else RIGHT
+        remaining = iter(truth)
+        least = Grade.RIGHT if strict else Grade.NEAR
+        found = all(any(self._grade(value, true, strict) >= least for true in remaining) for value in self.values)
+        note = f"The decision changes at {_points(len(truth))}."
+        return Match(Grade.INCOMPLETE if found and self.values else Grade.WRONG, note)
+
+
+def _points(count: int) -> str:
+    return {0: "no point", 1: "one point"}.get(count, f"{count} points")
+
+
+def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    truths = list(leaves(like))
+    margins = any(scope.true(each).rel_accuracy_bits() < 50 for each in truths if not each.is_Rational)
+    if len(truths) == 1 and isinstance(answer, str) and (grouped := _THOUSANDS.fullmatch(answer)):
+        whole = Numbers(_nests(answer.replace(",", ""), scope, True, False, False)[0], scope, quantity)
+        if grouped[1] or answer.count(",") > 1:
+            return [whole]
+        if whole.against(like).grade:
+            raise InputError("it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point")
+    readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, True, len(truths) > 1, margins)]
+    if len(truths) == 1 and not (readings := [each for each in readings if len(each.values) == 1]):
+        raise InputError("one value is asked for, so it is ambiguous which is meant")
+    return sorted(readings, key=lambda each: len(each.values) != len(truths))
+
+
+def read_thresholds(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    readings = [Thresholds(nest, scope, quantity) for nest in _nests(answer, scope, False, True, False)]
+    return sorted(readings, key=lambda each: len(each.values) != len(like))

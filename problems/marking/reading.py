@@ -1,0 +1,200 @@
+"""From what a student typed to syntax trees, and back to text that shows how it was read."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from problems.errors import InputError
+from problems.read.expression import Node, parse
+from problems.read.expression_tokens import FUNCTIONS, LONGEST, fault, name_key, plain_letters, without_layout
+
+LONGEST_ANSWER = 10 * LONGEST  # of all the members of a list together
+_DEEPEST_LIST = 6
+
+Raw = TypeVar("Raw")
+Read = TypeVar("Read")
+Answer = str | tuple["Answer", ...] | dict[str, "Answer"]
+
+_HEAD = r"\\?[^\W\d]\w*"
+_NAMED = rf"{_HEAD}(?:\s*(?:_\s*|(?<=_))(?:\{{[^{{}}]*\}}|\\?\w+))?(?:\s*\^\s*(?:\{{[^{{}}]*\}}|\*|-1)|\*|')?(?:\s*\([^()=<>]*\))?"
+_LABEL = re.compile(
+    rf"(?:^|(?<=[;,\n])|(?<=\bor )|(?<=\band )|(?<=\\\\))[\s&]*({_NAMED}(?:\s*[-−]\s*{_NAMED})?|\|\s*{_NAMED}\s*\|)"
+    r"[\s&]*(?:=|≈|:|\\approx)"
+)
+_BARE_NUMBERS = re.compile(r"[-−+\d\s.,;%\[\]()eE]*")
+_GAP = re.compile(r"(?<=[\d%\])])\s(?=\s*[-−+]?[\d.\[(])")
+
+
+def as_answer(raw: Any) -> Answer:
+    """Text, or lists and tables of text, whatever Python or TOML gave."""
+    room = LONGEST_ANSWER
+
+    def convert(item: Any, depth: int) -> Answer:
+        nonlocal room
+        room -= len(item) + 1 if isinstance(item, str) else 10
+        if room < 0 or depth > _DEEPEST_LIST:
+            raise InputError(f"it is longer than {LONGEST_ANSWER:,} characters, or its lists are nested too deeply")
+        item = item.tolist() if hasattr(item, "tolist") else item
+        if isinstance(item, Mapping):
+            return {str(key): convert(value, depth + 1) for key, value in item.items()}
+        if isinstance(item, (list, tuple, set, frozenset)):
+            return tuple(convert(each, depth + 1) for each in item)
+        if isinstance(item, int) and item.bit_length() > 3000:
+            raise InputError("a number has too many digits")
+        if isinstance(item, Decimal) and item.is_finite() and -30 < item.as_tuple().exponent <= 0:  # type: ignore[operator]
+            return f"{item:f}"
+        if isinstance(item, numbers.Real) and not isinstance(item, numbers.Rational):
+            return repr(float(item))
+        return "" if item is None else str(item)
+
+    return convert(raw, 0)
+
+
+def flat_text(answer: Answer) -> str:
+    if isinstance(answer, dict):
+        return "; ".join(f"{key}: {flat_text(value)}" for key, value in answer.items())
+    return answer.strip() if isinstance(answer, str) else "[" + ", ".join(map(flat_text, answer)) + "]"
+
+
+def cleaned(text: str) -> str:
+    """Without layout or a closing full stop; every character keeps its place."""
+    if len(text) > LONGEST:
+        raise InputError(f"it is longer than {LONGEST:,} characters")
+    text = without_layout(plain_letters(text))
+    text = re.sub(r"\\(?:begin|end)\{(?:aligned|gathered)\}", lambda found: " " * len(found[0]), text)
+    text = text.replace(r"\colon", ":     ")
+    return text.rstrip().removesuffix("\\\\").rstrip().rstrip(".;,")
+
+
+def labels(text: str) -> list[str]:
+    return [found[1] for found in _LABEL.finditer(text)]
+
+
+def without_labels(text: str, keep: Collection[str] = ()) -> str:
+    """`P(error) =` and the like are blanked, unless they hold a function or one of the names to keep."""
+    if not re.search(r"[=≈:]|\\approx", text):
+        return text
+    kept = {name_key(name) for name in keep}
+
+    def blank(found: re.Match[str]) -> str:
+        outside = re.sub(r"\([^()]*\)", " ", found[1])
+        heads = [name_key(each) for each in re.findall(rf"{_HEAD}(?:\{{[^{{}}]*\}})?", outside)]
+        if any(re.sub(r"\d+$", "", head) in FUNCTIONS or any(map(head.startswith, kept)) for head in heads):
+            return found[0]
+        return " " * len(found[0])
+
+    text = _LABEL.sub(blank, text)
+    return re.sub(r"^\s*(?:=|≈|~|\\approx|about\b|approx\b\.?)", lambda found: " " * len(found[0]), text)
+
+
+def readable(attempts: Iterable[Raw], read: Callable[[Raw], Read]) -> list[Read]:
+    """The readings that make sense, or else why the first does not."""
+    found, faults = [], []
+    for attempt in attempts:
+        try:
+            found.append(read(attempt))
+        except InputError as error:
+            faults.append(error)
+    if not found:
+        raise faults[0]
+    return found
+
+
+def trees(text: str, names: Collection[str], listed: bool = False) -> list[Node]:
+    """Each way to read the text. A comma between digits is a decimal comma, or else it parts two numbers."""
+    attempts = [(text, False)]
+    if re.search(r"\d,\d", text) and not re.search(r"\d\.\d", text):
+        attempts = [(text, True)] + ([] if re.search(r",0\d", text) else attempts)
+    if listed and "\n" in text.strip():
+        attempts += [(re.sub(r"(?<=[^\s;,])([ \r]*)\n(?=\s*\S)", r"\1;", text), comma) for _, comma in attempts]
+    if listed and _BARE_NUMBERS.fullmatch(text) and _GAP.search(text):
+        attempts += [(_GAP.sub(";" if comma else ",", each), comma) for each, comma in attempts]
+    return list(dict.fromkeys(readable(attempts, lambda each: parse(each[0], names, decimal_comma=each[1]))))
+
+
+def branches(node: Node) -> list[Node]:
+    """The formulas that ± stands for. The signs go together, as they do in print."""
+    if not any(part.kind == "either-sign" for part in node.walk()):
+        return [node]
+
+    def chosen(part: Node, plus: str) -> Node:
+        if not part.args:
+            return part
+        args = tuple(chosen(each, plus) for each in part.args)
+        if part.kind != "either-sign":
+            return replace(part, args=args)
+        return args[0] if part.text == plus else Node("neg", args, "", part.at)
+
+    return [chosen(node, "∓"), chosen(node, "±")]
+
+
+def distributed(node: Node) -> Node:
+    """A factor, a divisor or a transpose on a matrix, carried to its entries."""
+    if node.kind not in ("list", "product", "divide", "neg", "transpose", "percent"):
+        return node
+    args = tuple(map(distributed, node.args))
+    lists = [at for at, each in enumerate(args) if each.kind == "list"]
+    if node.kind == "list" or not lists:
+        return node if all(a is b for a, b in zip(args, node.args)) else replace(node, args=args)
+    if len(lists) > 1 or (node.kind == "divide" and lists == [1]):
+        raise fault("matrices are multiplied or divided; give the entries of the result", node.at)
+    at, matrix = lists[0], args[lists[0]]
+    if node.kind == "transpose":
+        if not all(row.kind == "list" and len(row.args) == len(matrix.args[0].args) for row in matrix.args):
+            return matrix
+        columns = zip(*[row.args for row in matrix.args])
+        return replace(matrix, args=tuple(Node("list", column, "[]", node.at) for column in columns))
+    entries = [distributed(replace(node, args=(*args[:at], entry, *args[at + 1 :]))) for entry in matrix.args]
+    return replace(matrix, args=tuple(entries))
+
+
+def minus(left: Node, right: Node) -> Node:
+    return Node("sum", (left, Node("neg", (right,), "", right.at)), "", left.at)
+
+
+def links(chain: Node) -> Iterator[tuple[Node, str, Node]]:
+    return zip(chain.args, chain.text.split(), chain.args[1:])
+
+
+def mentions(node: Node, names: Collection[str]) -> bool:
+    return any(part.kind == "name" and part.text in names for part in node.walk())
+
+
+_BINDING = {"or": 1, "and": 2, "not": 3, "chain": 4, "sum": 5, "neg": 6, "either-sign": 6}
+_BINDING |= {"product": 7, "divide": 7, "percent": 8, "power": 9, "transpose": 9}
+
+
+def echo(node: Node, within: int = 0) -> str:
+    """Plain text with every operation and its reach spelled out."""
+    kind, args, binding = node.kind, node.args, _BINDING.get(node.kind, 10)
+    if kind in ("number", "name"):
+        return node.text
+    if kind in ("call", "list"):
+        inside = ", ".join(map(echo, args))
+        return f"{node.text}({inside})" if kind == "call" else (node.text or "[]")[0] + inside + (node.text or "[]")[1]
+    if kind == "cases":
+        cases = [" if ".join(map(echo, case.args)) + " otherwise" * (len(case.args) == 1) for case in args]
+        return "{" + "; ".join(cases) + "}"
+    if kind == "sum":
+        terms = [echo(each, 5 if each.kind != "sum" else 6) for each in args]
+        text = terms[0] + "".join(f" {t[0]} {t[1:]}" if t[0] in "-±∓" else f" + {t}" for t in terms[1:])
+    elif kind == "chain":
+        signs = [f" {each} " for each in node.text.split()]
+        text = "".join(echo(each, 5) + sign for each, sign in itertools.zip_longest(args, signs, fillvalue=""))  # type: ignore[arg-type]
+    elif kind == "product":
+        text = "*".join(echo(each, 8 if each.kind == "divide" else 7) for each in args)
+    elif kind in ("divide", "power"):
+        text = echo(args[0], 7) + "/" + echo(args[1], 8) if kind == "divide" else "^".join(echo(a, 10) for a in args)
+    elif kind in ("and", "or"):
+        text = f" {kind} ".join(echo(each, 3) for each in args)
+    elif kind in ("percent", "transpose"):
+        text = echo(args[0], 9) + (" %" if kind == "percent" else "^T")
+    else:
+        text = {"neg": "-", "not": "not "}.get(kind, node.text) + echo(args[0], 7)
+    return f"({text})" if binding < within else text

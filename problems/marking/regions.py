@@ -1,0 +1,224 @@
+"""Answers that say where each decision is taken. On a line they are intervals; elsewhere, inequalities."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sympy import Basic, Expr
+from sympy.core.relational import Relational
+
+from problems.errors import InputError
+from problems.marking.evaluate import SIDES, comparisons, holds, side, truth_of
+from problems.marking.formulas import true_values
+from problems.marking.intervals import Counts, Intervals
+from problems.marking.names import decision_named, decision_names, folded
+from problems.marking.numbers import NOTHING
+from problems.marking.reading import Answer, cleaned, echo, links, minus, readable, trees
+from problems.marking.scope import Reading, Scope
+from problems.marking.surfaces import Surface
+from problems.marking.verdict import WRONG, Grade, Match
+from problems.read.expression import Node
+from problems.read.expression_tokens import fault
+
+_REST = re.compile(r"\s*(?:otherwise|else|elsewhere|(?:the )?rest|everywhere else)\s*", re.IGNORECASE)
+_ALL = re.compile(r"\s*(?:everywhere|always|all(?: \w+)?|for all \w+|(?:\w+\s*(?:∈|\\in|in)\s*)?R|true)\s*", re.IGNORECASE)
+_ALL_BUT = re.compile(r"\s*(?:R\s*(?:\\setminus|[\\∖-])|outside(?: of)?)\s*(?=\\?[(\[{\]])")
+_MOST_COMPARISONS = 60
+_TRUE = Node("and")
+
+
+def _after_labels(text: str, scope: Scope) -> list[tuple[list[int], str]]:
+    """`w1: x < 2; w2: x > 2`, `decide w1 if x < 2, w2 otherwise` or `x < 2 -> w1`."""
+    table, _ = decision_names(scope)
+    named = sorted((name for name in table if not name.isdigit() or name in scope.problem.actions), key=len, reverse=True)
+    spelled = "|".join(re.sub(r"(?<=\D)(\d+)$", r"\\s*_?\\{?\1\\}?", re.escape(each)).replace("_", r"\\?_") for each in named)
+    name = rf"\\?(?:{spelled})(?![\w.]*\w)"
+    lead = r"(?:(?:decide|choose|class|else|otherwise)\s+)*"
+    mark = r"(?::|=|\b(?:if|for|when|where|on)\b|(?=otherwise|else))"
+    labels = list(re.finditer(rf"(?:^|[;,\n]|\\\\|\band\b)[\s&]*{lead}({name}(?:\s*,\s*{name})*)\s*(?:{mark}|$)[\s&]*", text, re.I))
+    if labels and not labels[0].start():
+        ends = [each.start() for each in labels[1:]] + [len(text)]
+        return [
+            (
+                [table[folded(each).replace(" ", "")] if folded(each) not in table else table[folded(each)] for each in re.findall(name, label[1], re.I)],
+                " " * label.end() + (text[label.end() : end].strip() or "otherwise" * bool(re.search("else|otherwise", label[0]))),
+            )
+            for label, end in zip(labels, ends)
+        ]
+    pieces = [re.split(r"->|=>|→|⇒|\\(?:to|Rightarrow|rightarrow)\b|:", each) for each in re.split(r"[;\n]", text)]
+    if all(len(each) == 2 for each in pieces):
+        return [([decision_named(decision, scope)], condition) for condition, decision in pieces]
+    raise InputError(f'say whose region it is, as in "{scope.problem.actions[0]}: ..."')
+
+
+def _stated(answer: Answer, scope: Scope) -> Iterator[tuple[int, str]]:
+    if isinstance(answer, str):
+        yield from ((each, text) for decisions, text in _after_labels(cleaned(answer), scope) for each in decisions)
+    elif isinstance(answer, tuple):
+        for member in answer:
+            yield from _stated(member, scope)
+    elif "class" in answer and ("where" in answer or {"from", "to"} <= answer.keys()):  # as a result gives them
+        text = answer.get("where") or f"[{answer['from']}; {answer['to']}]"
+        names = answer["class"] if isinstance(answer["class"], tuple) else [answer["class"]]
+        yield from ((decision_named(str(name), scope), str(text)) for name in names)
+    else:
+        for key, value in answer.items():
+            yield from ((decision_named(key, scope), text) for text in _pieces(value, scope))
+
+
+def _pieces(value: Answer, scope: Scope) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, dict):
+        raise InputError("give each region as text, such as 1 < x < 2")
+    bare = all(isinstance(each, str) and not re.search(r"[<>=≤≥\[\];]|\\[lg]e|^\s*\(.*,", each) for each in value)
+    if bare and len(value) == 2 and not scope.models[0].discrete:
+        return [f"({value[0]}; {value[1]})"]
+    return [text for each in value for text in _pieces(each, scope)] or ["none"]
+
+
+def _as_condition(node: Node, scope: Scope) -> Node:
+    """Intervals and sets as comparisons on the feature."""
+    x = Node("name", (), scope.problem.features[0], node.at)
+    if node.kind in ("and", "or", "not"):
+        return replace(node, args=tuple(_as_condition(each, scope) for each in node.args))
+    if node.kind == "chain":
+        if node.text in ("in", "notin") and node.args[0].text in scope.features and scope.problem.dimension == 1:
+            inside = _as_condition(node.args[1], scope)
+            return inside if node.text == "in" else Node("not", (inside,))
+        return comparisons(node)[0]
+    several = scope.problem.dimension > 1
+    if node.kind == "list":
+        values = not any(each.kind in ("chain", "list", "and", "or", "not") for each in node.args)
+        if values and len(node.args) == 2 and node.text not in ("", "{}") and not several:
+            relations = ["<=" if bracket in "[]" else "<" for bracket in node.text]
+            return Node("chain", (node.args[0], x, node.args[1]), " ".join(relations), node.at)
+        return Node("and" if several else "or", tuple(_as_condition(each, scope) for each in node.args), "", node.at)
+    if several or not scope.models[0].discrete:
+        raise fault("an inequality or an interval is needed", node.at)
+    return Node("chain", (x, node), "=", node.at)
+
+
+def _conditions(text: str, scope: Scope) -> list[Node]:
+    text = cleaned(text)
+    if NOTHING.fullmatch(text) or text.strip().lower() == "false":
+        return [Node("not", (_TRUE,))]
+    if _ALL.fullmatch(text):
+        return [_TRUE]
+    if found := _ALL_BUT.match(text):
+        return [Node("not", (each,)) for each in _conditions(" " * found.end() + text[found.end() :], scope)]
+    text = re.sub(r"(\d+)\s*,\s*(?:\d+\s*,\s*)*(?:\.\.\.|…|\\[lc]?dots)\s*(?:,\s*(\d+))?", _run, text)
+    found_trees = trees(text, scope.vocabulary)
+    if scope.models[0].discrete and scope.problem.dimension == 1:
+        found_trees.reverse()  # 0,1 is two counts
+    return readable(found_trees, lambda tree: _as_condition(tree, scope))
+
+
+def _run(found: re.Match[str]) -> str:
+    """3, 4, ..., 9 as an interval."""
+    listed = [int(each) for each in re.findall(r"\d{1,9}", re.split(r"\.\.\.|…|\\", found[0])[0])]
+    start = max(at for at, each in enumerate(listed) if not at or each != listed[at - 1] + 1)
+    return ", ".join([*map(str, listed[:start]), f"[{listed[start]}; {found[2] or 'inf'}]"])
+
+
+class Inequalities:
+    """Regions on several features. Each surface must be one of ours, and the regions that they cut must be ours too."""
+
+    def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
+        self.conditions, self.scope = conditions, scope
+        chains = [chain for condition in conditions.values() for chain in comparisons(condition)]
+        sides = dict.fromkeys((left, right) for chain in chains for left, _, right in links(chain))
+        self.surfaces = {pair: Surface([minus(*pair)], 0, scope, "") for pair in sides}
+        self.digits = sum(each.digits for each in self.surfaces.values())
+        self.echo = ""
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        scope = self.scope
+        where: dict[int, Basic] = {scope.problem.actions.index(each["class"]): each["where"] for each in truth}
+        margins = list(dict.fromkeys(c.lhs - c.rhs for each in where.values() for c in each.atoms(Relational)))
+        points = scope.points(600, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
+        worst, signs = Grade.RIGHT, {}
+        for pair, surface in self.surfaces.items():
+            grade, sign, margin = self._closest(surface, margins, strict)
+            if grade:
+                signs[pair] = [(side(value) or 0) * sign for value in true_values(margin, scope, points)]
+            elif scope.models[0].discrete:  # any surface will do that parts the possible values rightly
+                grade, signs[pair] = Grade.RIGHT, [side(surface.at(point)) or 0 for point in points]
+                if len(set(map(str, points))) > len(points) / 10:
+                    return WRONG
+            if not (worst := min(worst, grade)):
+                return WRONG
+        for decision, condition in self.conditions.items():
+            if (key := ("where", where[decision])) not in scope.memory:
+                scope.memory[key] = [holds(where[decision], scope.symbols_at(point)) for point in points]
+        for at in range(len(points)):
+            if not any(scope.memory["where", where[each]][at] for each in self.conditions) and not all(s[at] for s in signs.values()):
+                continue  # a tie
+            for decision, condition in self.conditions.items():
+                given = truth_of(condition, lambda a, relation, b, at=at: signs[a, b][at] in SIDES[relation])  # type: ignore[misc]
+                if given != scope.memory["where", where[decision]][at]:
+                    return WRONG
+        return Match(worst)
+
+    def _closest(self, surface: Surface, margins: list[Expr], strict: bool) -> tuple[Grade, int, Any]:
+        best: tuple[Grade, int, Any] = (Grade.WRONG, 0, None)
+        for margin in margins:
+            best = max(best, (*surface.compare(margin, strict), margin), key=lambda each: each[0])
+            if best[0] == Grade.RIGHT:
+                break
+        return best
+
+
+class Regions:
+    def __init__(self, conditions: dict[int, Node], rest: int | None, scope: Scope) -> None:
+        actions = scope.problem.actions
+        if sum(len(comparisons(each)) for each in conditions.values()) > _MOST_COMPARISONS * len(actions):
+            raise InputError("it holds too many comparisons")
+        shown = [f"{actions[at]}: {_echo(each)}" for at, each in conditions.items()]
+        self.echo = "; ".join(shown + ([] if rest is None else [f"{actions[rest]}: otherwise"]))
+        self.missing = len(actions) - len(conditions) - (rest is not None)
+        self.stated = conditions
+        if rest is not None and self.missing:  # then the others are said to have no region
+            conditions = {at: conditions.get(at, Node("not", (_TRUE,))) for at in range(len(actions)) if at != rest}
+            self.missing = 0
+        kind = Inequalities if scope.problem.dimension > 1 else Counts if scope.models[0].discrete else Intervals
+        self.inner: Any = kind(conditions, scope)
+        self.actions, self.digits = actions, self.inner.digits
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        match = self.inner.against(truth, strict)
+        unsaid = {str(each["class"]) for each in truth} & set(self.actions) - {self.actions[at] for at in self.stated}
+        if match.grade and self.missing and len(unsaid) > 1:
+            return Match(Grade.INCOMPLETE, f"The regions of {' and '.join(sorted(unsaid))} are not given.")
+        return match
+
+
+def _echo(condition: Node) -> str:
+    return "everywhere" if condition == _TRUE else "nowhere" if condition.args == (_TRUE,) else echo(condition)
+
+
+def read_regions(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    stated, rest = [], None
+    for decision, text in itertools.islice(_stated(answer, scope), 500):
+        if _REST.fullmatch(text) and rest in (None, decision):
+            rest = decision
+            continue
+        try:
+            stated.append((decision, _conditions(text, scope)))
+        except InputError as error:
+            raise (error if isinstance(answer, str) else error.at(scope.problem.actions[decision])) from None
+    if not stated:
+        raise InputError("no region is given")
+
+    def reading(choice: int) -> Regions:
+        pieces: dict[int, list[Node]] = {}
+        for decision, choices in stated:
+            if decision != rest:
+                pieces.setdefault(decision, []).append(choices[min(choice, len(choices) - 1)])
+        return Regions({at: each[0] if len(each) == 1 else Node("or", tuple(each)) for at, each in pieces.items()}, rest, scope)
+
+    return readable(range(max(len(each) for _, each in stated)), reading)

@@ -1,0 +1,174 @@
+"""What an answer is read against: a problem's names and standards, at one choice of values for its symbols."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from flint import arb, ctx
+from sympy import Basic, Expr, S, Symbol
+
+from derive.balls import ball, to_float
+from derive.cases import substituted
+from derive.discriminants import support
+from derive.errors import Refusal
+from derive.families import Model
+from problems.marking.decimals import NEAR, Standards
+from problems.marking.evaluate import BITS, ONE, Polynomial, chosen_case, holds, settled, true_value, validate
+from problems.marking.reading import mentions
+from problems.marking.verdict import Match
+from problems.problem import Problem
+from problems.read.expression import Node
+
+Point = tuple[arb, ...]
+
+PROBABILITIES = frozenset(
+    {"error", "accuracy", "reject_rate", "confusion", "false_alarm_rate", "miss_rate", "detection_rate", "auc"}
+    | {"posteriors", "feature_errors", "resubstitution_error", "loo_error", "cv_error"}
+)
+
+
+class Reading(Protocol):
+    """One way to understand an answer."""
+
+    echo: str
+    digits: int  # how many it commits to, which says how much a match is worth as evidence of a slip
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        """With `strict`, near misses need not be told from wrong answers."""
+
+
+class Scope:
+    def __init__(self, problem: Problem, standards: Standards, sample: Mapping[Symbol, Expr]) -> None:
+        self.problem, self.standards, self.sample = problem, standards, sample
+        self.constants = {
+            **{name: value.xreplace(sample) for name, value in problem.values.items()},
+            **{symbol.name: value for symbol, value in sample.items()},
+        }
+        self.features = self._spellings()  # each with its feature's place
+        self.words = {word: code for words in problem.words for code, word in enumerate(words)}
+        self.vocabulary = (*self.constants, *self.features, *self.words)
+        self.memory: dict[Any, Any] = {}  # what was worked out about our own results
+
+    def _spellings(self) -> dict[str, int]:
+        x = self.problem.x
+        declared = {name: at for names in (self.problem.features, map(str, x)) for at, name in enumerate(names)}
+        usual = {"x": 0} if len(x) == 1 else {f"x{at + 1}": at for at in range(len(x))}
+        cased = {case(name): at for name, at in declared.items() for case in (str.upper, str.lower, str.title)}
+        others = {name: at for name, at in (usual | cased).items() if name not in (*self.constants, "E", "e", "Q", "U")}
+        return others | declared
+
+    def numbers(self) -> dict[str, Any]:
+        """The names that stand for numbers, at the working precision."""
+        return {name: ball(value, ctx.prec) for name, value in self.constants.items()}
+
+    def names_at(self, point: Sequence[Any]) -> dict[str, Any]:
+        words = {word: arb(code) for word, code in self.words.items()}
+        return words | self.numbers() | {name: point[at] for name, at in self.features.items()}
+
+    def symbols_at(self, point: Sequence[Any]) -> dict[Symbol, Any]:
+        return {symbol: ball(value, BITS) for symbol, value in self.sample.items()} | dict(zip(self.problem.x, point))
+
+    @cached_property
+    def unknowns(self) -> list[Polynomial]:
+        return [Polynomial({(at,): ONE}) for at in range(self.problem.dimension)]
+
+    @cached_property
+    def polynomial_names(self) -> dict[str, Any]:
+        return self.names_at(self.unknowns)
+
+    def true(self, number: Expr) -> arb:
+        if number not in self.memory:
+            closed = number.xreplace(self.sample) if self.sample else number
+            for bits in (BITS, 1024, 4096):
+                value = ball(closed, bits)
+                if value.is_exact() or value.rel_accuracy_bits() > 160:
+                    break
+            self.memory[number] = settled(value) if value.rad() < 1e-300 else value
+        return self.memory[number]
+
+    def at(self, formula: Expr, point: Point) -> arb:
+        return true_value(formula, self.symbols_at(point))
+
+    def in_this_case(self, node: Node) -> Node | None:
+        """Of an answer given by cases of the symbols, the part for these values."""
+        if node.kind != "cases" or any(mentions(part, self.features) for case in node.args for part in case.args[1:]):
+            return node
+        validate(Node("cases", tuple(Node("case", (Node("number", (), "0"), *c.args[1:])) for c in node.args)), self.constants)
+        return chosen_case(node, self.numbers())
+
+    def near(self, quantity: str, truth: arb) -> arb:
+        """How far rounding along the way may take this number."""
+        size = abs(truth.mid())
+        if quantity in PROBABILITIES and 0 < size < 1:
+            # A normal table is entered at two decimals, which costs more the further out the tail is.
+            tail = size.min(1 - size)
+            return tail * (0.006 * (-2 * tail.log()).sqrt()).max(NEAR)
+        if quantity in ("thresholds", "regions") and self.problem.models:
+            return NEAR * size.min(max(abs(float(truth) - row[0][0]) + row[0][1] / 10 for row in self.spreads))
+        return NEAR * size
+
+    @cached_property
+    def models(self) -> tuple[Model, ...]:
+        return substituted(self.problem.models, self.sample)
+
+    @cached_property
+    def spreads(self) -> list[list[tuple[float, float]]]:
+        """For each class and feature, a centre and a width."""
+        return [[_spread(model.marginal(j)) for j in range(model.dimension)] for model in self.models]
+
+    @cached_property
+    def supports(self) -> list[Basic]:
+        return [support(model, self.problem.x) for model in self.models]
+
+    def is_possible(self, point: Point) -> bool:
+        return any(each is S.true or holds(each, self.symbols_at(point)) for each in self.supports)
+
+    def points(self, count: int, reaches: tuple[float, ...] = (1.0,)) -> list[Point]:
+        """Seeded points from each class in turn, spread by each of these multiples of its width."""
+        if (count, reaches) not in self.memory:
+            generator, points = random.Random(5), []
+            marginals = [[model.marginal(j) for j in range(model.dimension)] for model in self.models]
+            for at in range(count):
+                turn, k = divmod(at, len(marginals))
+                reach = reaches[turn % len(reaches)]
+                features = zip(marginals[k], self.spreads[k])
+                points.append(tuple(self._draw(model, *spread, reach, generator) for model, spread in features))
+            self.memory[count, reaches] = [point for point in points if self.is_possible(point)]
+        return self.memory[count, reaches]
+
+    def _draw(self, model: Model, centre: float, width: float, reach: float, generator: random.Random) -> arb:
+        value = generator.gauss(centre, width * reach)
+        if model.discrete:
+            outcomes = model.outcomes()
+            return ball(generator.choice(outcomes), BITS) if outcomes else arb(abs(round(value)))
+        piece = generator.choice(model.pieces(self.problem.x[0]))
+        low, high = (float(ball(end)) for end in (piece.low, piece.high))
+        if low < value < high:
+            return arb(value)
+        step = generator.random() * min(high - low, width * reach)
+        return arb(low + step if value <= low else high - step)
+
+    @cached_property
+    def decisions(self) -> dict[str, int]:
+        """Each way to name a decision, without case or subscript marks."""
+        names = self.problem.actions
+        found: dict[str, int] = {}
+        for at, name in enumerate(names):
+            numbered = re.fullmatch(r"(?:w|ω|omega)_?(\d+)", name)
+            if numbered or not any(re.search(r"\d", each) for each in names if not re.fullmatch(r"w\d+", each)):
+                number = numbered[1] if numbered else at + 1
+                found |= {f"{prefix}{number}": at for prefix in ("", "w", "ω", "omega", "class", "class ", "c", "r")}
+        return found | {name.casefold(): at for at, name in enumerate(names)}
+
+
+def _spread(model: Model) -> tuple[float, float]:
+    try:
+        mean, variance = map(to_float, model.moments())
+    except Refusal:  # such as a Cauchy class
+        parameters = model.parameters
+        return to_float(parameters.get("location", S.Zero)), to_float(parameters.get("scale", S.One))
+    return mean, variance**0.5 or 1.0

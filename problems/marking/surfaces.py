@@ -1,0 +1,207 @@
+"""Answers that are equations or inequalities, in any arrangement and at any scale."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from flint import arb
+from sympy import Expr, S
+
+from problems.errors import InputError
+from problems.marking.decimals import Form, decimals_in, written
+from problems.marking.evaluate import SIDES, ZERO, Moved, side, validate
+from problems.marking.formulas import Formula, true_polynomial, true_values, up_to_scale
+from problems.marking.names import decision_named
+from problems.marking.reading import Answer, branches, cleaned, echo, mentions, minus, readable, trees, without_labels
+from problems.marking.scope import Point, Reading, Scope
+from problems.marking.verdict import WRONG, Grade, Match
+from problems.read.expression import Node
+from problems.read.expression_tokens import fault
+
+_NOUGHT = Node("number", (), "0")
+
+
+def wide_points(scope: Scope) -> list[Point]:
+    return scope.points(240, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
+
+
+def crossing(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
+    """Where a function changes sign between two points."""
+    start = side(function(low))
+    for _ in range(150):
+        middle = ((low + high) / 2).mid()
+        low, high = (middle, high) if side(function(middle)) == start else (low, middle)
+    return high
+
+
+def _points_on(truth: Expr, scope: Scope) -> list[tuple[Point, Point]]:
+    """Points of the true surface, each with a neighbour off it."""
+    if ("on", truth) not in scope.memory:
+        points = wide_points(scope)
+        signed = [(p, s) for p, v in zip(points, true_values(truth, scope, points)) if (s := side(v))]
+        if scope.problem.dimension == 1:
+            signed.sort(key=lambda each: float(each[0][0]))
+        pairs = [(one, other) for (one, first), (other, second) in itertools.pairwise(signed) if first != second]
+        found = []
+        for one, other in pairs[: 12 + 6 * scope.problem.dimension]:
+
+            def along(t: arb, one: Point = one, other: Point = other) -> Point:
+                return tuple((a + t * (b - a)).mid() for a, b in zip(one, other))
+
+            t = crossing(lambda t: scope.at(truth, along(t)), ZERO, arb(1))
+            found.append((along(t), along(t * 0.99)))
+        scope.memory["on", truth] = found
+    return scope.memory["on", truth]
+
+
+def _same_zeros(formula: Formula, truth: Expr) -> int:
+    """Whether the formula vanishes on the true surface and nowhere else: then 1, or -1 if its sides are swapped."""
+    scope = formula.scope
+    points = _points_on(truth, scope)
+    formula.afford(len(points) + 10)
+    # A rounded radius can leave the very end of a curve without a value.
+    usable = [(on, abs(size)) for on, off in points if (size := formula.at(off, {})).is_finite() and size != 0]
+    if not usable or len(usable) < len(points) * (0.85 if formula.decimals else 1):
+        return 0
+    form = Form(lambda moved: [formula.at(on, moved) / size for on, size in usable], formula.decimals, floor=1.0)
+    zeros = [ZERO] * len(usable)
+    if not all(each.is_finite() for each in form.values):
+        return 0
+    if not (form.is_exact(zeros) or form.is_rounded(zeros, scope.standards.digits)):
+        return 0
+    wide = wide_points(scope)
+    sides = zip((side(formula.at(point, form.fitted)) for point in wide), map(side, true_values(truth, scope, wide)))
+    agreement = {ours * theirs for ours, theirs in sides if ours is not None and theirs}
+    return agreement.pop() if len(agreement) == 1 else 0
+
+
+class Surface:
+    """Where a product of factors is zero. `facing` is its sign on the first class's side, or 0 for an equation."""
+
+    def __init__(self, factors: Sequence[Node], facing: int, scope: Scope, text: str) -> None:
+        self.facing, self.scope, self.echo = facing, scope, text
+        for each in factors:
+            validate(each, scope.polynomial_names)
+        decimals = [number for each in factors for number in decimals_in(each, True)]
+        self.formula = Formula(factors[0] if len(factors) == 1 else Node("product", tuple(factors)), scope, decimals)
+        self.digits = sum(written(each.text).digits for each in decimals) or 6
+        if self.formula.monomials is not None and not all(c.is_finite() for c in self.formula.coefficients.values):
+            if not scope.sample:
+                raise fault("a coefficient is not a real number", factors[0].at)
+
+    def compare(self, truth: Expr, strict: bool) -> tuple[Grade, int]:
+        """The grade, and the sign that this formula has where the true one is positive."""
+        scope, formula = self.scope, self.formula
+        best = up_to_scale(formula, truth, strict)
+        polynomials = formula.monomials is not None and true_polynomial(truth, scope) is not None
+        if best[0] == Grade.RIGHT or (polynomials and all(each is S.true for each in scope.supports)):
+            return best
+        if scope.models[0].discrete:
+            return best
+        if sign := _same_zeros(formula, truth):
+            return Grade.RIGHT, sign
+        below = [n.args[1] for n in formula.node.walk() if n.kind == "divide" and mentions(n.args[1], scope.features)]
+        if below and not self.facing:  # the sign also turns at a pole
+            cleared = Formula(Node("product", (formula.node, *dict.fromkeys(below))), scope, formula.decimals)
+            return (Grade.RIGHT, 1) if _same_zeros(cleared, truth) else best
+        return best
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        grade, sign = self.compare(truth, strict)
+        return WRONG if self.facing * sign < 0 else Match(grade)
+
+    def at(self, point: Point, moved: Moved | None = None) -> arb:
+        return self.formula.at(point, moved or {})
+
+
+def _surface(tree: Node, scope: Scope) -> Surface:
+    tree = scope.in_this_case(tree) or _NOUGHT
+    factors, facing, shown = [], 0, []
+    parts = tree.args if tree.kind in ("or", "list") or (tree.kind == "and" and scope.problem.dimension == 1) else [tree]
+    for part in parts:
+        if part.kind != "chain":
+            alone = scope.problem.dimension == 1 and not mentions(part, scope.features)
+            sides = (Node("name", (), scope.problem.features[0]), part) if alone else (part, _NOUGHT)
+            part = Node("chain", sides, "=", part.at)
+        *equal, last = part.text.split()
+        if set(equal) - {"=", "≈"} or last not in SIDES or last == "!=" or (len(parts) > 1 and last not in "=≈"):
+            raise fault("one equation or inequality is needed; intervals belong under regions", part.at)
+        left = part.args[0] if last in "=≈" and equal and part.args[-1] != _NOUGHT else part.args[-2]
+        factors += branches(left if part.args[-1] == _NOUGHT else minus(left, part.args[-1]))
+        facing = sum(SIDES[last])
+        shown.append(echo(Node("chain", (left, part.args[-1]), last)))
+    if len(parts) > 1 and not all(mentions(each, scope.features) for each in factors):
+        raise fault("a comma parts the equation in two; leave out any comma between thousands", parts[1].at)
+    return Surface(factors, facing, scope, " or ".join(shown))
+
+
+def read_surface(answer: Answer, scope: Scope, quantity: str = "", like: Any = None) -> list[Reading]:
+    if isinstance(answer, dict):  # coefficients by monomial
+        if not all(isinstance(each, str) for each in answer.values()):
+            raise InputError("give the equation as text, or a number for each monomial")
+        answer = " + ".join(f"({value})" + (f"*{key}" if key != "1" else "") for key, value in answer.items()) + " = 0"
+    if isinstance(answer, tuple):
+        if not all(isinstance(each, str) for each in answer):
+            raise InputError("give the equation as text")
+        answer = "; ".join(map(str, answer))
+    text = without_labels(cleaned(answer), scope.vocabulary)
+    return readable(trees(text, scope.vocabulary), lambda tree: _surface(tree, scope))
+
+
+class Surfaces:
+    def __init__(self, pairs: dict[tuple[int, int], Reading], scope: Scope) -> None:
+        self.pairs, self.actions = pairs, scope.problem.actions
+        self.echo = "; ".join(f"{self._key(*pair)}: {surface.echo}" for pair, surface in pairs.items())
+        self.digits = sum(each.digits for each in pairs.values())
+
+    def _key(self, first: int, second: int) -> str:
+        return f"{self.actions[first]}/{self.actions[second]}"
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        grades = {}
+        for (r, s), surface in self.pairs.items():
+            true = truth[self._key(r, s)] if r < s else -truth[self._key(s, r)]
+            grades[self._key(r, s)] = surface.against(true, strict).grade
+        if wrong := [key for key, grade in grades.items() if not grade]:
+            return Match(Grade.WRONG, f"These are wrong: {', '.join(wrong)}." if len(wrong) < len(grades) else "")
+        if len({frozenset(pair) for pair in self.pairs}) < len(truth):
+            return Match(Grade.INCOMPLETE, f"There are {len(truth)} pairs, each with its boundary.")
+        return Match(min(grades.values()))
+
+
+def _pair(key: str, scope: Scope) -> tuple[int, int]:
+    cuts = [(key[: found.start()], key[found.end() :]) for found in re.finditer(r"\s*[/|,-]\s*|\s+vs?\.?\s+", key)]
+    if not cuts:
+        raise InputError(f'name each pair as "{"/".join(scope.problem.actions[:2])}", not as {key.strip()[:40]!r}')
+    first, second = readable(cuts[:20], lambda cut: [decision_named(each, scope) for each in cut])[0]
+    if first == second:
+        raise InputError(f"{key.strip()[:40]!r} names one class twice")
+    return first, second
+
+
+def _equations(text: str) -> list[str]:
+    """Labelled equations part before each label, so that a formula may hold commas and semicolons of its own."""
+    text = cleaned(text)
+    return re.split(r"(?:[;,\n]|\\\\)(?=[^;,\n:\\]*:)" if ":" in text else r"[;\n]", text)
+
+
+def read_surfaces(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    if isinstance(answer, str):
+        answer = tuple(each for each in _equations(answer) if each.strip())
+    if isinstance(answer, tuple):
+        if answer and all(isinstance(each, str) and ":" in each for each in answer):
+            answer = dict(str(each).replace("&", " ").split(":", 1) for each in answer)
+        elif len(answer) == len(like):
+            answer = dict(zip(like, answer))
+    if not isinstance(answer, dict) or not answer:
+        raise InputError(f"give a boundary for each pair: {', '.join(like)}")
+    pairs = {}
+    for key, value in answer.items():
+        try:
+            pairs[_pair(key, scope)] = read_surface(value, scope)[0]
+        except InputError as error:
+            raise error.at(key.strip()[:40]) from None
+    return [Surfaces(pairs, scope)]
