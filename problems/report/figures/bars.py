@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from numeric.estimate import Array
+from numeric.model import Model
 from problems.report.figures import style
 from problems.report.figures.line import draw_band
 from problems.report.figures.scene import Scene
@@ -17,9 +19,9 @@ MOST_OUTCOMES = 32  # of several features together
 _MOST_BARS = 150
 
 
-def values_of(scene: Scene, feature: int) -> Array:
+def values_of(models: Sequence[Model], feature: int) -> Array:
     """The values worth a bar: all of a short list, or those that are not rare under some class."""
-    axes = [model.axes[feature] for model in scene.models]
+    axes = [model.axes[feature] for model in models]
     every = np.unique(np.concatenate([axis.atoms(-30) for axis in axes]))
     if len(every) <= 12:
         return every
@@ -28,29 +30,24 @@ def values_of(scene: Scene, feature: int) -> Array:
     return every[common[0] : common[-1] + 1]
 
 
-def outcomes(scene: Scene) -> int:
-    return math.prod(len(values_of(scene, j)) for j in range(scene.models[0].dimension))
+def outcomes(models: Sequence[Model]) -> int:
+    return math.prod(len(values_of(models, j)) for j in range(models[0].dimension))
 
 
-def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str, shares: Any = None) -> None:
-    """`shares` maps values to the chance of each decision, (actions, n), where the rule draws lots."""
+def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str) -> None:
     from matplotlib.patches import Patch
 
     axes, dimension, count = canvas.subplots(), scene.models[0].dimension, len(scene.models)
-    points = np.array(list(product(*(values_of(scene, j) for j in range(dimension)))))
+    points = np.array(list(product(*(values_of(scene.models, j) for j in range(dimension)))))
     x = points[:, 0] if dimension == 1 else points
     heights = weights[:, None] * np.exp(scene.log_densities(x))
-    decisions = scene.decider.decide(x)
-    names = list(scene.actions)
-    if shares is not None:
-        decisions = np.where(shares(x).max(0) < 1 - 1e-9, len(names), shares(x).argmax(0))
-        names.append(style.BY_LOT)
+    decisions = scene.decide(x)
     few = heights.size <= _MOST_BARS
     evenly = few or not np.all(x == np.round(x))
     places = np.arange(len(x)) if evenly else x
     handles = []
     for k, height in enumerate(heights):
-        wrong = scene.is_wrong(decisions, k) & (decisions < len(scene.actions))
+        wrong = scene.is_wrong(decisions, k)
         solid: dict[str, Any] = {
             "facecolor": style.tint(k, 1 - 0.3 * (k % 2)),
             "edgecolor": style.colour(k),
@@ -75,7 +72,7 @@ def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str, shares: 
     changes = np.flatnonzero(np.diff(decisions))
     edges = [places[0] - 0.6, *(places[changes] + places[changes + 1]) / 2, places[-1] + 0.6]
     top = 1.08 * heights.max()
-    draw_band(axes, edges, decisions[np.append(changes, -1)], names, 0, top / 10, 72 / (edges[-1] - edges[0]))
+    draw_band(axes, edges, decisions[np.append(changes, -1)], scene.actions, 0, top / 10, 72 / (edges[-1] - edges[0]))
     for edge in edges[1:-1]:
         axes.axvline(edge, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=", ".join(scene.features), ylabel=quantity)

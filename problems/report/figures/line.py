@@ -169,6 +169,7 @@ def draw_band(
     axes: Any, edges: Sequence[float], winners: Array, names: Sequence[str], top: float, depth: float, letters: float
 ) -> None:
     """Below the curves, a strip that names the decision between each two edges."""
+    names = [*names, style.BY_LOT]  # a winner of -1
     for start, end, winner in zip(edges, edges[1:], winners):
         axes.fill_between([start, end], top - depth, top, color=style.tint(winner, 0.22), linewidth=0, zorder=4)
         fitting = [

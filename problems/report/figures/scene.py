@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from numeric.decide import Decider
+from numeric.decide import Decider, Weighted
 from numeric.estimate import Array
 from numeric.model import Model
 
@@ -23,6 +23,7 @@ class Scene:
     actions: Sequence[str]
     features: Sequence[str]
     decides_classes: bool = True  # decision k says "class k"; any further decision is a reject
+    draws_lots: bool = False  # whether the rule randomizes where it ties
     queries: Array = field(default_factory=lambda: np.empty(0))
     words: Sequence[Sequence[str]] = ()
     data: tuple[Array, Array] | None = None  # the points that the models were estimated from, and their classes
@@ -35,6 +36,13 @@ class Scene:
 
     def log_densities(self, x: Array) -> Array:
         return np.array([model.logpdf(x) for model in self.models])
+
+    def decide(self, x: Array) -> Array:
+        """-1 where the rule draws lots."""
+        decisions = self.decider.decide(x)
+        if self.draws_lots and isinstance(self.decider, Weighted):
+            return np.where(self.decider.candidates(x).all(0), -1, decisions)
+        return decisions
 
     def is_wrong(self, decisions: Array, k: int) -> Array:
         return (decisions != k) & (decisions >= 0) & (decisions < len(self.models)) & self.decides_classes

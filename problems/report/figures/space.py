@@ -14,7 +14,7 @@ from problems.report.figures.scene import Scene, bulk, widened
 def draw_statistic(canvas: Any, scene: Scene, name: str) -> None:
     """Two decisions: the distribution under each class of the margin, which is positive for the first decision."""
     axes = canvas.subplots()
-    margins = [scene.decider.margins(sample)[0] for sample in scene.samples]
+    margins = [scene.decider.unit * scene.decider.margins(sample)[0] for sample in scene.samples]
     ends = [end for margin in margins if np.isfinite(margin).any() for end in bulk(margin[np.isfinite(margin)], 0.002)]
     low, high = widened(min([0.0, *ends]), max([0.0, *ends]), [], 0, 0.08)
     step = (high - low) / 70
@@ -50,7 +50,7 @@ def draw_projection(canvas: Any, scene: Scene) -> None:
     shown = [sample[: max(10, round(600 * prior))] for prior, sample in zip(scene.priors, scene.samples)]
     points = (np.concatenate(shown) - centre) @ whitener @ best.T
     plane.draw_samples(axes, points, np.repeat(np.arange(len(shown)), list(map(len, shown))), scene.classes)
-    wrong = np.concatenate([scene.is_wrong(scene.decider.decide(sample), k) for k, sample in enumerate(shown)])
+    wrong = np.concatenate([scene.is_wrong(scene.decide(sample), k) for k, sample in enumerate(shown)])
     if wrong.any():
         axes.plot(
             *points[wrong].T, "x", color=style.INK, markersize=4, markeredgewidth=0.7, label="misclassified", zorder=5
