@@ -42,7 +42,7 @@ _SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?", re.IGNOR
 class Cells:
     origin: str
     header: list[str]
-    rows: list[Row]  # each at least as long as the header; longer only if it holds more cells than there are headings
+    rows: list[Row]  # as long as the header, or longer where a separator inside a cell may have shifted the rest
 
 
 @dataclass(frozen=True)
@@ -71,19 +71,23 @@ def read_cells(source: str | Path | Upload, known: Callable[[str], bool] = bool)
     with _opened(source, MAX_SHEET_BYTES) as file:
         candidates = [(layout, *row) for layout, head in file.heads().items() for row in head[:50]]
         layout, start, header = max(candidates, key=lambda row: len(set(filter(known, row[2][:MAX_COLUMNS]))))
+        cut_into = len(header)
         while not header[-1]:
             header.pop()
-        if len(header) > MAX_COLUMNS:
-            raise InputError(f"{len(header):,} columns are more than the limit of {MAX_COLUMNS:,}")
+        width = len(header)
+        if width > MAX_COLUMNS:
+            raise InputError(f"{width:,} columns are more than the limit of {MAX_COLUMNS:,}")
         rows: list[Row] = []
         for line, raw in file.rows(layout, as_shown=True):
             cells = [strip(cell) for cell in raw]
-            while len(cells) > len(header) and not cells[-1]:
-                cells.pop()
-            if line > start and any(cells) and cells != header:
-                rows.append((line, cells + [""] * (len(header) - len(cells))))
-            if len(rows) > MAX_SHEET_ROWS or len(rows) * len(header) > MAX_SHEET_BYTES:
+            if line > start and any(cells) and cells[:width] != header:
+                rows.append((line, cells + [""] * (width - len(cells))))
+            if len(rows) > MAX_SHEET_ROWS or len(rows) * width > MAX_SHEET_BYTES:
                 raise InputError(f"more than the limit of {MAX_SHEET_ROWS:,} rows or 50 million cells; split it")
+        padded = all(len(cells) > cut_into and not cells[-1] for _, cells in rows)  # a separator ends every row
+        for _, cells in rows:
+            if layout.sheet or len(cells) <= cut_into + padded:
+                del cells[width:]
         return Cells(file.name, header, rows)
 
 

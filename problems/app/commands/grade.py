@@ -1,0 +1,81 @@
+"""derive grade: marks, a summary and feedback from a class sheet."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from problems.errors import InputError
+from problems.files import write_files
+from problems.report.document import printable
+
+EXAMPLE = "derive grade midterm class.xlsx -o marks.csv --feedback pages"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("exam", metavar="PROBLEM-or-DIR", help="a problem, or a folder that `derive exam` wrote")
+    add("sheet", type=Path, metavar="SHEET", help="CSV or xlsx: id, variant, a column a quantity; or a Moodle export")
+    add("-o", "--output", type=Path, required=True, metavar="MARKS.csv", help="the marks, as .csv or .xlsx")
+    add("--feedback", type=Path, metavar="DIR", help="also write a page for each student into this folder")
+    add("--summary", type=Path, metavar="FILE", help=".html, .pdf, .md or .tex (default MARKS-summary.html)")
+    add("--partial", type=float, default=0.5, metavar="SHARE", help="what a partial answer earns (default 0.5)")
+    add("--attempt", choices=("last", "first", "best"), default="last", help="which of several counts (default last)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from problems.exams import results
+    from problems.exams.folder import open_exam
+    from problems.exams.grading import FailedCheck, grade
+    from problems.exams.spread import cores, progress
+    from problems.report import html, output, spreadsheet
+
+    marks: Path = arguments.output
+    write = {".csv": spreadsheet.as_csv, ".xlsx": spreadsheet.as_xlsx}.get(marks.suffix.lower())
+    if write is None:
+        raise InputError(f"{marks}: the name must end in .csv or .xlsx")
+    review = marks.with_stem(f"{marks.stem}-review")
+    summary = arguments.summary or marks.with_name(f"{marks.stem}-summary.html")
+    output.check_suffix(summary)
+    exam = open_exam(arguments.exam)
+    _check_places([marks, review, summary], [arguments.sheet, *exam.files])
+    if arguments.feedback and arguments.feedback.exists() and not arguments.feedback.is_dir():
+        raise InputError(f"{arguments.feedback}: this is a file; name a folder for the feedback pages")
+    try:
+        explain = bool(arguments.feedback)
+        marked = grade(
+            exam, arguments.sheet, arguments.partial, arguments.attempt, explain, cores(), show_progress=True
+        )
+    except FailedCheck as error:
+        print(f"derive: {error}", file=sys.stderr)
+        return 3
+    files = {marks: write(results.marks_table(marked)), review: write(results.review_table(marked))}
+    files |= output.files(results.summary(marked), summary)
+    if arguments.feedback:
+        with progress("feedback pages", len(marked.students), True) as bar:
+            for name, student in zip(results.page_names(marked.students), marked.students):
+                files[arguments.feedback / name] = html.page(results.feedback(marked, student), font=False).encode()
+                bar.update()
+        arguments.feedback.mkdir(parents=True, exist_ok=True)
+    write_files(files)
+
+    for note in marked.notes:
+        print(printable(note), file=sys.stderr)
+    print(f"{marks}: {results.headline(marked)}")
+    common = ", ".join(f"{name} ({count:,})" for name, count in results.mistakes(marked)[:3])
+    print(f"{summary}: " + (f"the commonest mistakes are {common}." if common else "the summary."))
+    if doubtful := len(results.unreadable(marked)):
+        print(f"{review}: {doubtful:,} unreadable answer{'s' * (doubtful > 1)} to look at, with no points yet.")
+    pages = f"{arguments.feedback}: a page for each student." if arguments.feedback else ""
+    print(pages or "Add --feedback DIR for a page for each student.")
+    return 0
+
+
+def _check_places(outputs: Iterable[Path], inputs: list[Path]) -> None:
+    for path in outputs:
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: the folder {path.parent} does not exist; make it first")
+        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+            raise InputError(f"{path}: this is one of the inputs; name another file for the output")

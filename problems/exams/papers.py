@@ -1,0 +1,187 @@
+"""Making an exam: from problem files to the contents of its folder."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from derive.steps import Plain, prose, say, table
+from problems.errors import InputError
+from problems.exams import folder, moodle
+from problems.exams.scheme import digits_wanted, owner, scheme, shown
+from problems.exams.spread import progress, spread
+from problems.exams.variants import draw
+from problems.marking.key import model_answer
+from problems.read.schema import read_problem
+from problems.read.source import Located, Source, load
+from problems.report import latex, pictures, worked
+from problems.report.document import Content, Document, Figure, Numbered, Section
+from problems.report.pdf import pdf
+from problems.report.spreadsheet import as_csv
+from problems.solution import Solution
+
+MOST_VARIANTS = 500
+MOST_PROBLEMS = 20
+MOST_FILES = 2000  # variants times problems
+
+_RULE = Plain("_" * 28)
+
+
+@dataclass(frozen=True)
+class Made:
+    contents: dict[str, bytes]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Written:
+    """One variant of one problem, in every form."""
+
+    title: str
+    points: float
+    sheet: tuple[Content, ...]
+    solution: tuple[Content, ...]
+    key: dict[str, str]
+    question: moodle.Question
+
+
+def make_exam(
+    problems: Sequence[Located],
+    variants: int,
+    seed: int,
+    title: str = "Exam",
+    workers: int = 1,
+    show_progress: bool = False,
+) -> Made:
+    if not 1 <= variants <= MOST_VARIANTS:
+        raise InputError(f"--variants: expected a number from 1 to {MOST_VARIANTS}")
+    if len(problems) > MOST_PROBLEMS or len(problems) * variants > MOST_FILES:
+        raise InputError(f"an exam has at most {MOST_PROBLEMS} problems, and {MOST_FILES:,} variants of them in all")
+    sources = [load(each) for each in problems]
+    codes, size = folder.new_codes(variants, seed), len(sources)
+    varies = [any(key.lower() == "vary" for key in source.table) for source in sources]
+    contents: dict[str, bytes] = {}
+    notes, jobs = [], []
+    for number, source in enumerate(sources, 1):
+        wanted = variants if varies[number - 1] or not any(varies) else 1
+        drawn = draw(source, wanted, f"{seed}/{number}", workers=workers, show_progress=show_progress)
+        notes += drawn.notes + [f"{source.origin} has no [vary], so all get the same."] * (wanted < variants)
+        for code, variant in zip(codes, drawn.variants * (variants // wanted)):
+            name = folder.variant_name(code, number, size)
+            contents[f"variants/{name}.toml"] = tomli_w.dumps(_with_data(variant.source, contents)).encode()
+            jobs.append((name, number, size, variant.source))
+    written = []
+    with progress("writing solutions", len(jobs) + 2, show_progress) as bar:
+        for each in spread(_write, jobs, workers):
+            written.append(each)
+            bar.update()
+        by_code = {code: written[at::variants] for at, code in enumerate(codes)}
+        for stem, document in (("sheets", _sheets(title, by_code)), ("solutions", _solutions(title, by_code))):
+            contents |= _typeset(stem, document)
+            bar.update()
+    columns = list(dict.fromkeys(column for each in written for column in each.key))
+    keys = {code: {k: v for each in paper for k, v in each.key.items()} for code, paper in by_code.items()}
+    contents["key.csv"] = as_csv([["variant", *columns], *([c, *(keys[c].get(k, "") for k in columns)] for c in codes)])
+    titles = [each.title for each in by_code[codes[0]]]
+    banks = [(f"{n + 1}. {titles[n]}", [paper[n].question for paper in by_code.values()]) for n in range(size)]
+    contents["moodle.xml"] = moodle.quiz(f"{title}, seed {seed}", banks)
+    for name, questions in banks:
+        if left_out := dict.fromkeys(key for each in questions for key in each.left_out):
+            notes.append(f"moodle.xml leaves out {', '.join(left_out)} of problem {name}: Moodle cannot mark formulas.")
+    index = {"format": folder.FORMAT, "title": title, "seed": seed, "problems": titles, "codes": codes}
+    index["moodle"] = {job[0]: each.question.forms for job, each in zip(jobs, written) if each.question.forms}
+    contents[folder.INDEX] = tomli_w.dumps(index).encode()
+    return Made(contents, notes)
+
+
+def _with_data(source: Source, contents: dict[str, bytes]) -> dict[str, Any]:
+    """The table, with any data file copied beside the variants so that the folder stands alone."""
+
+    def moved(entry: Mapping[str, Any]) -> dict[str, Any]:
+        data = entry.get("data", {})
+        data = {key.lower(): value for key, value in data.items()} if isinstance(data, Mapping) else {"file": data}
+        if "file" not in data or not (path := Path(source.folder, data["file"])).is_file():
+            return dict(entry)
+        copy = path.read_bytes()
+        name = f"data/{zlib.crc32(copy):08x}-{path.name}"
+        contents[f"variants/{name}"] = copy
+        return {**entry, "data": {**data, "file": name}}
+
+    parts = {"part": list(map(moved, source.table["part"]))} if "part" in source.table else {}
+    return moved(source.table) | parts
+
+
+def _write(job: tuple[str, int, int, Source]) -> _Written:
+    name, number, size, source = job
+    solution = Solution(read_problem(source))
+    points = scheme(solution)
+    exercise, answer = _drawn(worked.sheet(solution.problem)), _drawn(worked.document(solution).body)
+    columns = {key: folder.column_name(key, number, size) for key in points}
+    blanks = table(
+        ["Answer", "Points", f"Exact, or to at least {digits_wanted(solution)} significant digits"],
+        [[Plain(columns[key]), shown(value), prose(_RULE, _RULE)] for key, value in points.items()],
+    )
+    return _Written(
+        solution.problem.title if "title" in source.table else "Problem",
+        float(sum(points.values())),
+        (*exercise, blanks),
+        answer,
+        {columns[key]: model_answer(*owner(solution, key)) for key in points},
+        moodle.question(name, solution, exercise, answer),
+    )
+
+
+def _drawn(contents: Iterable[Content]) -> tuple[Content, ...]:
+    """With each figure drawn here, in the worker, for all the formats at once."""
+    return tuple(
+        pictures.drawn(each)
+        if isinstance(each, Figure)
+        else replace(each, body=_drawn(each.body))
+        if isinstance(each, Section)
+        else each
+        for each in contents
+    )
+
+
+def _heading(number: int, paper: Sequence[_Written]) -> Any:
+    each = paper[number]
+    points = f" ({shown(each.points)} point{'s' * (each.points != 1)})"
+    return prose(f"{number + 1}. " * (len(paper) > 1), Plain(each.title), points)
+
+
+def _sheets(title: str, papers: Mapping[str, Sequence[_Written]]) -> Document:
+    who = say("Name: ", _RULE, "  Id: ", Plain("_" * 14))
+    pages = [
+        Section(
+            prose(Plain(title), f", variant {code}"),
+            (who, *(Section(_heading(n, paper), each.sheet) for n, each in enumerate(paper))),
+            new_page=True,
+        )
+        for code, paper in papers.items()
+    ]
+    return Document("", tuple(pages))
+
+
+def _solutions(title: str, papers: Mapping[str, Sequence[_Written]]) -> Document:
+    pages = [
+        Section(prose(f"Variant {code}: ", _heading(n, paper)), each.solution, new_page=True)
+        for code, paper in papers.items()
+        for n, each in enumerate(paper)
+    ]
+    return Document(f"{title}: solutions", tuple(pages))
+
+
+def _typeset(stem: str, document: Document) -> dict[str, bytes]:
+    figures = {}
+
+    def file_of(numbered: Numbered) -> str:
+        name = f"figures/{stem}-{numbered.number}.pdf"
+        figures[name] = pictures.image(numbered.figure, "pdf")
+        return name
+
+    return {f"{stem}.pdf": pdf(document), f"{stem}.tex": latex.source(document, file_of).encode(), **figures}

@@ -1,0 +1,275 @@
+"""Distinct, seeded variants of a problem, drawn from its `[vary]` table."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from sympy import Expr, Rational
+
+from problems.errors import InputError
+from problems.exams.require import requirements
+from problems.exams.scheme import digits_wanted, owner, scheme, sections
+from problems.exams.spread import progress, spread
+from problems.marking.judge import read_standards
+from problems.marking.mistakes import slips
+from problems.quantities.checking import leaves
+from problems.read.fields import at, items, keyed, number
+from problems.read.placeholders import PLACEHOLDER
+from problems.read.schema import KEYS, PART_KEYS, read_problem
+from problems.read.source import Located, Source, load
+from problems.solution import Solution
+
+MOST_VALUES = 10_000  # of one name
+LEAST_TRIES, TRIES_EACH = 1000, 40
+SURVEY = 12  # so many variants are seen, at least, to learn which slips the problem can expose
+
+_OF_THE_TEMPLATE = ("vary", "require", "exam", "answers", "printed")
+
+
+@dataclass(frozen=True)
+class Variant:
+    source: Source  # a plain problem
+    values: dict[str, Any]
+    fingerprint: str = field(default="", repr=False)
+    exposed: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)  # (slip, quantity or "")
+    hidden: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    variants: list[Variant]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Rejected:
+    reason: str
+    example: str = ""
+
+
+_FAILED = "failed a numeric check, which is a fault of this program"
+
+
+def fresh(problem: Located | Source, seed: int) -> Source:
+    """One variant, to practise on."""
+    return draw(problem, 1, seed, survey=4).variants[0].source
+
+
+def draw(
+    problem: Located | Source,
+    count: int,
+    seed: int | str,
+    *,
+    survey: int = SURVEY,
+    workers: int = 1,
+    show_progress: bool = False,
+) -> Drawn:
+    source = load(problem)
+    with at(source.origin):
+        source = replace(source, table=keyed(source.table, KEYS))
+        choices = _choices(source.table.get("vary", {}))
+    total = math.prod(map(len, choices.values()))
+    tries = min(total, max(LEAST_TRIES, TRIES_EACH * count))
+    candidates = islice(_shuffled(choices, random.Random(str(seed))), tries)
+    found: dict[str, Variant] = {}
+    exposed: set[tuple[str, str]] = set()
+    good: list[Variant] = []
+    rejected: list[_Rejected] = []
+    outcomes = spread(partial(_examine, source), candidates, workers)
+    with closing(outcomes), progress("drawing variants", count, show_progress) as bar:
+        for seen, outcome in enumerate(outcomes, 1):
+            if isinstance(outcome, _Rejected):
+                rejected.append(outcome)
+            elif found.setdefault(outcome.fingerprint, outcome) is not outcome:
+                rejected.append(_Rejected("repeat another variant"))
+            else:
+                exposed |= outcome.exposed
+                good = [variant for variant in found.values() if not variant.hidden & exposed]
+            bar.update(max(0, min(len(good), count) - bar.n))
+            if len(good) >= count and (len(found) >= survey or seen >= 10 * survey):
+                break
+    for variant in found.values():
+        if hidden := variant.hidden & exposed:
+            reason = "let a common slip give the right answer (`avoid_slips = false` under [require] keeps them)"
+            rejected.append(_Rejected(reason, f"{min(hidden)[0]} at {_listed(variant.values)}"))
+    if len(good) < count:
+        if not choices and rejected and rejected[0].reason == "cannot be solved":
+            raise InputError(rejected[0].example)
+        raise InputError(f"{source.origin}: vary: {_too_few(len(good), count, tries, total, rejected)}")
+    notes = [f"{source.origin}: of the values tried, {each}." for each in _counted(rejected)]
+    return Drawn(good[:count], notes)
+
+
+def _too_few(good: int, count: int, tries: int, total: int, rejected: list[_Rejected]) -> str:
+    among = f"the {total:,} combinations" if tries == total else f"{tries:,} of the {total:,} combinations"
+    exist = f"only {good} distinct variant{' exists' if good == 1 else 's exist'}"
+    why = "".join(f"\n  {each}" for each in _counted(rejected))
+    mend = "Ask for fewer, add values to [vary], or loosen [require]." if total > 1 else "Add a [vary] table."
+    return (
+        f"{exist}{f' among {among}' * (total > 1)}, and {count} {'is' if count == 1 else 'are'} asked for. {mend}{why}"
+    )
+
+
+def _counted(rejected: list[_Rejected]) -> list[str]:
+    examples = {each.reason: each.example for each in reversed(rejected)}
+    counts = Counter(each.reason for each in rejected).most_common()
+    return [
+        f"{n} {reason}" + (f"; for example, {examples[reason]}" if examples[reason] else "") for reason, n in counts
+    ]
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def _choices(vary: Any) -> dict[str, list[Any]]:
+    """Each name's different values, as they will stand in a variant's file."""
+    if not isinstance(vary, Mapping):
+        raise InputError("vary: expected a table such as { m = [1, 1.5, 2] }")
+    choices = {}
+    for name, options in vary.items():
+        with at(f"vary: {name}"):
+            if isinstance(options, Mapping):
+                choices[name] = _range(keyed(options, ("from", "to", "step")))
+            else:
+                typed = {number(each, {}): each for each in items(options, MOST_VALUES)}
+                choices[name] = [each if isinstance(each, str) else _typed(value) for value, each in typed.items()]
+    return choices
+
+
+def _range(stated: Mapping[str, Any]) -> list[Any]:
+    if not {"from", "to"} <= set(stated):
+        raise InputError("give a list, or { from = 0.5, to = 2, step = 0.25 }")
+    low, high, step = (number(stated.get(key, 1), {}) for key in ("from", "to", "step"))
+    if not all(each.is_Rational for each in (low, high, step)):
+        raise InputError("a range takes decimals or fractions; give other values as a list")
+    if step == 0 or (high - low) / step < 0:
+        raise InputError("the step does not lead from `from` to `to`; change its sign or size")
+    if (high - low) / step >= MOST_VALUES:
+        raise InputError(f"more than {MOST_VALUES:,} values; take a larger step")
+    return [_typed(low + n * step) for n in range(int((high - low) / step) + 1)]
+
+
+def _typed(value: Expr) -> int | Decimal | str:
+    if value.q == 1:
+        return int(value)
+    decimal = Decimal(value.p) / value.q
+    return decimal if Rational(*decimal.as_integer_ratio()) == value else str(value)
+
+
+def _shuffled(choices: Mapping[str, list[Any]], chance: random.Random) -> Iterator[dict[str, Any]]:
+    """Every combination once, in random order, without listing them: a Fisher-Yates shuffle of their numbers."""
+    total = math.prod(map(len, choices.values()))
+    moved: dict[int, int] = {}
+    for done in range(total):
+        place = chance.randrange(done, total)
+        index, moved[place] = moved.get(place, place), moved.get(done, done)
+        values = {}
+        for name, options in choices.items():
+            index, digit = divmod(index, len(options))
+            values[name] = options[digit]
+        yield values
+
+
+def _examine(template: Source, values: dict[str, Any]) -> Variant | _Rejected:
+    table = {key: value for key, value in template.table.items() if key not in _OF_THE_TEMPLATE}
+    symbols, given = table.get("symbols", {}), table.get("values", {})
+    if values and isinstance(symbols, Mapping) and isinstance(given, Mapping):
+        table["symbols"] = {**dict.fromkeys(values, "real"), **symbols}
+        table["values"] = {**values, **given, **values}  # ours first, as the others may be formulas in them
+
+    def unsolvable(error: InputError) -> _Rejected:
+        return _Rejected("cannot be solved", f"at {_listed(values)}: {error}" if values else str(error))
+
+    try:
+        solution = Solution(read_problem(replace(template, table=table)))
+        _ = [each.asked for each in sections(solution).values()]
+    except InputError as error:
+        return unsolvable(error)
+    keys = list(scheme(solution))
+    digits_wanted(solution)  # a fault in the marking keys is not the fault of these values
+    with at(template.origin):
+        if not keys:
+            raise InputError("ask: nothing is asked, so there is nothing to mark; name a quantity")
+        required = requirements(template.table.get("require", {}), solution)
+        table = _frozen(table, solution)
+    try:
+        if unmet := required.unmet(solution):
+            return _Rejected(f"do not meet require.{unmet}")
+        results = [solution[key] for key in keys]
+        if failed := next((result.name for result in results if result.failed), ""):
+            return _Rejected(_FAILED, f"{failed} at {_listed(values)}")
+        if required.verified and not all(result.verified for result in results):
+            return _Rejected("have an answer that no check confirms (`verified = false` under [require] keeps them)")
+        exposed, hidden = _slips(solution, keys) if required.avoid_slips and values else (set(), set())
+    except InputError as error:
+        return unsolvable(error)
+    return Variant(
+        replace(template, table=table), values, _fingerprint(solution), frozenset(exposed), frozenset(hidden)
+    )
+
+
+def _frozen(table: dict[str, Any], solution: Solution) -> dict[str, Any]:
+    """With its words filled in and its questions named, so that no later default can change what is asked."""
+
+    def settled(entry: dict[str, Any], each: Solution, words: str) -> dict[str, Any]:
+        for name in PLACEHOLDER.findall(each.problem.statement.split("$")[0]):
+            raise InputError(f"{words}: {{{{{name}}}}} has no value; add {name} to [vary], or mend its spelling")
+        entry = {key: value for key, value in entry.items() if key not in _OF_THE_TEMPLATE}
+        return entry | {"ask": list(each.asked)} | ({words: each.problem.statement} if words in entry else {})
+
+    table = settled(table, solution, "statement") | ({"title": solution.problem.title} if "title" in table else {})
+    if solution.parts:
+        pairs = zip(table["part"], solution.parts.values())
+        table["part"] = [settled(keyed(entry, PART_KEYS), part, "text") for entry, part in pairs]
+    return table
+
+
+def _fingerprint(solution: Solution) -> str:
+    """Values that differ may still give one problem: a name that is not used, or two that are only added."""
+    problems = [each.problem for each in sections(solution).values()]
+    fields = ("priors", "models", "loss", "rule", "classify", "posteriors", "likelihoods", "observed", "compare")
+    answers = [solution[key].latex for key in scheme(solution)]
+    return repr([[getattr(problem, name) for name in fields] for problem in problems] + [answers])
+
+
+def _slips(solution: Solution, keys: list[str]) -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+    """The slips that these values expose, and those that they hide.
+
+    A slip hides in one answer by giving exactly that answer, and in the whole problem by coming so near to every
+    answer that it could earn full marks. That a decision survives a slip is usual, and counts only toward the whole.
+    """
+    exposed, hidden = set(), set()
+    caught: dict[str, bool] = {}
+    for key in keys:
+        part, name = owner(solution, key)
+        tolerance = read_standards(part.problem).tolerance
+        ways: Counter[str] = Counter()  # some slips can be made in several
+        for slip in slips(part, name):
+            ways[slip.name] += 1
+            if part[name].shape not in ("names", "word"):
+                (hidden if slip.harmless else exposed).add((slip.name, f"{key} {ways[slip.name]}"))
+            passes = slip.harmless or _looks_alike(slip.result.value, part[name].value, tolerance)
+            caught[slip.name] = caught.get(slip.name, False) or not passes
+    for name, is_caught in caught.items():
+        (exposed if is_caught else hidden).add((name, ""))
+    return exposed, hidden
+
+
+def _looks_alike(wrong: Any, right: Any, tolerance: float) -> bool:
+    def alike(a: Any, b: Any) -> bool:
+        if isinstance(a, float) and isinstance(b, float):
+            return f"{a:.1e}" == f"{b:.1e}" or abs(a - b) <= tolerance * abs(b)
+        return bool(a == b)
+
+    ours, theirs = leaves(right), leaves(wrong)
+    return right is not None and len(ours) == len(theirs) and all(map(alike, theirs, ours))
