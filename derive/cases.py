@@ -41,7 +41,8 @@ class Case:
     samples: list[Sample] = field(default_factory=list)
     signs: dict[Expr, int] = field(default_factory=dict)
     equalities: Sample = field(default_factory=dict)
-    local: bool = False  # follow the first sample in place of forking, and note each sign that was needed
+    local: frozenset[Symbol] = frozenset()  # signs that involve these follow the first sample, and are noted
+    outer: Case | None = None
     doubts: list[str] = field(default_factory=list)
 
     @contextmanager
@@ -59,8 +60,10 @@ class Case:
 
     def sign(self, expression: Expr) -> int:
         if expression not in self.signs:
-            if not self.local:
-                raise Fork(expression)
+            if not self.local & expression.free_symbols:
+                if self.outer is None:
+                    raise Fork(expression)
+                return self.outer.sign(expression)
             self.signs[expression] = _signs_at(expression, self.samples[:1])[0] or 0
         return self.signs[expression]
 
@@ -112,7 +115,7 @@ def near(point: Sample) -> Iterator[Case]:
     outer = current() or Case()
     sample = {**(outer.samples[0] if outer.samples else {}), **point}
     sample = {symbol: value.xreplace(sample) for symbol, value in sample.items()}
-    case = Case(outer.kinds, [sample], dict(outer.signs), local=True, doubts=outer.doubts)
+    case = Case(outer.kinds, [sample], dict(outer.signs), local=frozenset(point), outer=outer, doubts=outer.doubts)
     with case.assumed():
         yield case
 

@@ -81,10 +81,13 @@ class Model:
     def letters(self) -> dict[str, str]:
         return {each.name: each.metadata["letter"] for each in fields(self) if "letter" in each.metadata}
 
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {each.name: each.metadata["kind"] for each in fields(self) if "kind" in each.metadata}
+
     def validate(self) -> None:
-        for each in fields(self):
-            if "kind" in each.metadata:
-                require(getattr(self, each.name), each.metadata["kind"], each.name)
+        for name, kind in self.kinds.items():
+            require(getattr(self, name), kind, name)
 
     def written(self, x: str, write: Callable[[str], str]) -> str:
         """The formula, with each parameter as `write` gives it from its name."""
@@ -98,6 +101,18 @@ class Model:
         """The probability of a closed interval or box."""
         raise NotImplementedError
 
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        """Of a continuous feature: left to right, split at every kink and jump."""
+        raise NotImplementedError
+
+    def outcomes(self) -> Sequence[Expr] | None:
+        """Of a discrete feature: the possible values, ascending; None where they are all of 0, 1, 2, ..."""
+        raise NotImplementedError
+
+    def kernel(self, x: Symbol) -> tuple[Expr, Terms] | None:
+        """The probability of the count x as a carrier free of the rates, times exponential terms."""
+        return None
+
     def moments(self) -> tuple[Any, Any]:
         """The mean and the variance, or covariance matrix."""
         raise Refusal(f"a {self.title} class has no mean and variance here")
@@ -107,10 +122,6 @@ class Model:
 
 
 class Continuous(Model):
-    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
-        """Left to right, split at every kink and jump."""
-        raise NotImplementedError
-
     def below(self, t: Expr) -> Expr:
         """The distribution function, inside the support."""
         return 1 - self.above(t)
@@ -347,14 +358,6 @@ class Maximum(Continuous):
 
 class Discrete(Model):
     discrete = True
-
-    def outcomes(self) -> Sequence[Expr] | None:
-        """The possible values, ascending; None where they are all of 0, 1, 2, ..."""
-        raise NotImplementedError
-
-    def kernel(self, x: Symbol) -> tuple[Expr, Terms] | None:
-        """The probability of the count x as a carrier free of the rates, times exponential terms."""
-        return None
 
 
 def _counts(low: Expr, high: Expr, most: Expr) -> tuple[Expr, Expr]:

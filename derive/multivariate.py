@@ -183,12 +183,12 @@ class Mixture(Model):
     def _mixed(self, values: Sequence[Expr]) -> Expr:
         return Add(*[weight * value for weight, value in zip(self.weights, values)])
 
-    def _mixed_terms(self, parts: Sequence[Terms]) -> Terms:
+    def mixed_terms(self, parts: Sequence[Terms]) -> Terms:
         return tuple(term for weight, terms in zip(self.weights, parts) for term in scaled(terms, weight))
 
     def pieces(self, x: Symbol) -> tuple[Piece, ...]:
         stretches = overlaid([component.pieces(x) for component in self.components])
-        return tuple(Piece(low, high, self._mixed_terms(parts)) for low, high, parts in stretches if any(parts))
+        return tuple(Piece(low, high, self.mixed_terms(parts)) for low, high, parts in stretches if any(parts))
 
     def outcomes(self) -> Sequence[Expr] | None:
         each = [component.outcomes() for component in self.components]
@@ -198,7 +198,7 @@ class Mixture(Model):
         kernels = [component.kernel(x) for component in self.components]
         if None in kernels or len({carrier for carrier, _ in kernels}) > 1:
             return None
-        return kernels[0][0], self._mixed_terms([terms for _, terms in kernels])
+        return kernels[0][0], self.mixed_terms([terms for _, terms in kernels])
 
     def density(self, point: Sequence[Expr]) -> Expr:
         return self._mixed([component.density(point) for component in self.components])

@@ -10,11 +10,12 @@ from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any
 
-from sympy import Add, Basic, Expr, Rational, S, Symbol, sympify
+from sympy import Add, Basic, Expr, Rational, S, Symbol, lowergamma, sympify, uppergamma
 from sympy.printing.latex import LatexPrinter
 
 from derive.balls import narrow_ball, to_float, uncertainty
 from derive.roots import Root
+from derive.special import Phi
 
 DIGITS = 6
 _LETTERS = {"lam": "lambda", "sig": "sigma", "eps": "epsilon"}
@@ -26,27 +27,30 @@ class Labelled(Symbol):
 
     label: str
 
-    def __new__(cls, name: str, label: str) -> Any:
-        symbol = Symbol.__xnew__(cls, name, real=True)
+    def __new__(cls, name: str, label: str, positive: bool = False) -> Any:
+        symbol = Symbol.__xnew__(cls, name, **{"positive" if positive else "real": True})
         symbol.label = label
         return symbol
 
     def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
-        return (self.name, self.label), {}
+        return (self.name, self.label), {"positive": bool(self.is_positive)}
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return (*super()._hashable_content(), self.label)
 
 
 class _Printer(LatexPrinter):
-    def __init__(self, rounding: bool = False) -> None:
+    def __init__(self, rounding: bool = False, kept: tuple[type, ...] = ()) -> None:
         super().__init__({"ln_notation": True, "inv_trig_style": "full"})
-        self.rounding = rounding
+        self.rounding, self.kept = rounding, kept
 
     def _print(self, expr: Any, **options: Any) -> str:
-        if self.rounding and isinstance(expr, Expr) and expr.is_number and not options and not is_tidy(expr):
+        if isinstance(expr, Expr) and expr.is_number and not options and self._rounds(expr):
             return decimal(expr)
-        return super()._print(expr, **options)
+        return str(super()._print(expr, **options))
+
+    def _rounds(self, number: Expr) -> bool:
+        return self.rounding and not is_tidy(number) and not (self.kept and number.has(*self.kept))
 
     def _print_Rational(self, number: Rational) -> str:
         if number.p.bit_length() + number.q.bit_length() > 12_000:
@@ -67,7 +71,7 @@ class _Printer(LatexPrinter):
 
     def _print_Add(self, expr: Expr, order: Any = None) -> str:
         constant, varying = expr.as_independent(*expr.free_symbols, as_Add=True) if expr.free_symbols else (0, 0)
-        if self.rounding and constant != 0 and not is_tidy(constant):
+        if constant != 0 and self._rounds(constant):
             return signed_sum([self._print(varying), decimal(constant)])
         terms = [self._print(term) for term in self._as_ordered_terms(expr, order=order)]
         if len(terms) == 2 and terms[0].startswith("-") and not terms[1].startswith("-") and not expr.is_number:
@@ -77,7 +81,7 @@ class _Printer(LatexPrinter):
     def _print_Mul(self, expr: Expr) -> str:
         constant, rest = expr.as_independent(*expr.free_symbols) if expr.free_symbols else expr.as_coeff_Mul()
         by_decimal = constant.is_Rational and not _is_small(constant) and _terminating(constant)
-        if rest != 1 and (by_decimal or (self.rounding and not is_tidy(constant))):
+        if rest != 1 and (by_decimal or self._rounds(constant)):
             top, bottom = rest.as_numer_denom()
             if top == 1:
                 return rf"\frac{{{self._print(constant)}}}{{{self._print(bottom)}}}"
@@ -127,6 +131,11 @@ def tex(expression: Any) -> str:
 def brief(expression: Expr) -> str:
     """Exact where that is short; otherwise with decimals for the long numbers. `relation` tells which."""
     return str(_Printer(rounding=True).doprint(expression))
+
+
+def unfolded(number: Expr) -> str:
+    """Like `brief`, but with the distribution functions still showing."""
+    return str(_Printer(rounding=True, kept=(Phi, lowergamma, uppergamma)).doprint(number))
 
 
 def relation(*expressions: Expr) -> str:

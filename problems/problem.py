@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from derive.setting import Setting
+
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
 
     from derive.families import Model
     from derive.rules import RuleChoice
+    from derive.sensitivity import WhatIf
+    from derive.sufficient import Reduction
 
     Rows = tuple[tuple[Expr, ...], ...]
 
@@ -33,14 +37,17 @@ class Problem:
     words: tuple[tuple[str, ...], ...] = ()  # for each feature whose values are words: the words, coded 0, 1, ...
     posteriors: Rows = ()
     likelihoods: Rows = ()
-    observations: int = 1
+    reduction: Reduction | None = None  # with several observations, models and points are those of its statistic
+    observed: Rows = ()  # the points as typed, where they list several observations
     symbols: Mapping[Symbol, str] = field(default_factory=dict)  # those still free: "real", "positive", "probability"
     values: Mapping[str, Expr] = field(default_factory=dict)  # declared names that were given a value
-    ask: tuple[str, ...] = ()  # empty: the usual quantities that apply
+    ask: tuple[str, ...] | None = None  # None: the usual quantities that apply
     statement: str = ""
     parts: Mapping[str, Problem] = field(default_factory=dict)  # by letter; a part's statement is its text
     compare: tuple[RuleChoice, ...] = ()  # further rules, set side by side with the problem's own
-    what_if: Any = None
+    what_if: WhatIf | None = None
+    what_if_label: str = ""  # the parameter as the file names it
+    keep_below: Expr | None = None  # the error under which a feature is selected
     fitted: Any = None  # the samples and estimates, where the models come from data
     table: Mapping[str, Any] = field(default_factory=dict)  # the file as loaded, with a part's keys laid over it
     folder: Path = Path()  # what paths in the file are relative to
@@ -49,3 +56,8 @@ class Problem:
     @property
     def dimension(self) -> int:
         return len(self.x)
+
+    @property
+    def setting(self) -> Setting:
+        named = self.actions[: len(self.actions) - self.reject] != self.names
+        return Setting(self.models, self.priors, self.loss, self.x, self.rule, self.reject, named)

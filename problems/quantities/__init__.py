@@ -1,0 +1,1 @@
+"""The quantities that can be asked for, by topic."""

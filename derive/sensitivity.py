@@ -1,0 +1,234 @@
+"""What-if questions: how results move with one parameter, and at which of its values they change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from sympy import Add, Expr, Rational, S, Symbol, meijerg, oo, polygamma
+
+from derive.analysis import Analysis
+from derive.balls import to_float
+from derive.cases import near, substituted
+from derive.crossings import crossing
+from derive.errors import NoClosedForm, Refusal
+from derive.estimates import Approximate
+from derive.isolation import inner_point
+from derive.multivariate import Rows, diagonal, overlaid
+from derive.polynomials import neatly
+from derive.regions import Partition, Region, advantage, contested
+from derive.rules import BY_LEVEL, Bayes, Typed
+from derive.setting import Setting
+from derive.signs import ascending, compare, sign
+from derive.terms import split, total
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    setting: Setting  # with `theta` in the parameter's place
+    theta: Symbol
+    value: Expr
+    low: Expr
+    high: Expr
+    point: tuple[Expr, ...] = ()  # whose decision is to flip
+    threshold: Expr | None = None  # where one is to land
+    vanishing: int | None = None  # the decision that is to lose its region
+
+    def at(self, value: Expr) -> Setting:
+        return substituted(self.setting, {self.theta: value})
+
+    @property
+    def moves_models(self) -> bool:
+        return self.at(self.value).models != self.setting.models
+
+
+@dataclass(frozen=True)
+class Slope:
+    threshold: Expr
+    value: Expr
+    equation: Expr | None = None  # in x and theta, zero at the threshold; None at an edge
+    by_theta: Expr = S.Zero
+    by_x: Expr = S.One
+
+
+class Sensitivity:
+    def __init__(self, analysis: Analysis, question: WhatIf) -> None:
+        self.analysis, self.question = analysis, question
+        self.varied, self.theta = Analysis(question.setting), question.theta
+        self.here = {question.theta: question.value}
+
+    def _slope_here(self, formula: Expr) -> Expr:
+        slope = formula.diff(self.theta)
+        if slope.has(polygamma, meijerg):
+            raise NoClosedForm("the derivative has no closed form")
+        return slope.xreplace(self.here)
+
+    @cached_property
+    def threshold_slopes(self) -> list[Slope]:
+        thresholds = self.analysis.partition.thresholds
+        try:
+            if isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
+                raise NoClosedForm("the level moves too")
+            with near(self.here):
+                return [self._slope(*pair) for pair in pairwise(self.analysis.partition.merged)]
+        except NoClosedForm:
+            slopes = self.analysis.estimate("slope", self.question, "thresholds")
+            return [Slope(threshold, slope) for threshold, slope in zip(thresholds, slopes)]
+
+    def _slope(self, left: Region, right: Region) -> Slope:
+        """A crossing moves by the implicit function theorem; an edge moves as its own formula says."""
+        x, t, pair = self.analysis.x[0], right.low, (left.action, right.action)
+        stretches = [each for each in overlaid([m.pieces(x) for m in self.varied.scorers]) if any(each[2])]
+        before = [each for each in stretches if compare(each[0].xreplace(self.here), t) < 0][-1]
+        after = next(each for each in stretches if compare(each[1].xreplace(self.here), t) > 0)
+        equations = [self._equation(each[2], pair) for each in (before, after)]
+        at = {**self.here, x: t}
+        if before is not after:
+            if any(e != 0 and e.xreplace(at).is_finite and not sign(e.xreplace(at)) for e in equations):
+                raise NoClosedForm("the curves cross just at an edge")
+            return Slope(t, self._slope_here((before[1] + after[0]) / 2))
+        by_theta, by_x = self._slope_here(equations[0]).xreplace(at), equations[0].diff(x).xreplace(at)
+        if not sign(by_x):
+            raise Refusal("a threshold moves infinitely fast at this value of the parameter")
+        return Slope(t, _tidy(-by_theta / by_x), equations[0], _tidy(by_theta), _tidy(by_x))
+
+    def _equation(self, densities: Sequence, pair: tuple[int, int]) -> Expr:
+        terms = advantage(densities, self.varied.gains, *pair)
+        if len(terms) == 2 and (opponents := self.varied.opponents(*pair)) is not None:
+            up, down = terms if opponents[0] < opponents[1] else terms[::-1]
+            return replace(up, factor=-up.factor / down.factor, exponent=up.exponent - down.exponent).logarithm
+        return total(terms)
+
+    def slope_of(self, quantity: str) -> Expr:
+        """Of the "error" or the "risk"."""
+        setting = self.question.setting
+        loss = self.varied.error_counts if quantity == "error" else setting.loss
+        try:
+            confusion = self.analysis.confusion if self.is_stationary(quantity) else self._confusion_nearby()
+            terms = [
+                cost * p * c
+                for row, chances in zip(loss, confusion)
+                for cost, p, c in zip(row, setting.priors, chances)
+            ]
+            return _tidy(self._slope_here(Add(*terms)))
+        except NoClosedForm:
+            return self.analysis.estimate("slope", self.question, quantity)
+
+    def is_stationary(self, quantity: str) -> bool:
+        """The Bayes regions minimize the risk, so to first order their movement does not change it."""
+        setting = self.question.setting
+        optimal = isinstance(self.analysis.rule, Bayes) and (quantity == "risk" or setting.is_zero_one)
+        no_ties = len(self.analysis.x) > 1 or all(len(r.best) == 1 for r in self.analysis.partition.regions)
+        return (
+            optimal
+            and no_ties
+            and not self.question.moves_models
+            and not (len(setting.x) > 1 and setting.models[0].discrete)
+        )
+
+    def _confusion_nearby(self) -> Rows:
+        """Right to first order in the parameter."""
+        if not self.analysis.on_line or isinstance(self.analysis.rule, BY_LEVEL):
+            raise NoClosedForm("the regions have no formula in the parameter")
+        step = self.theta - self.question.value
+        ends = [-oo, *(slope.threshold + slope.value * step for slope in self.threshold_slopes), oo]
+        regions = [
+            replace(r, low=low, high=high) for r, (low, high) in zip(self.analysis.partition.merged, pairwise(ends))
+        ]
+        with near(self.here):
+            return Partition(tuple(regions)).confusion(self.varied.models, len(self.varied.setting.loss))
+
+    def flips(self, point: Sequence[Expr]) -> list[tuple[Expr, int, int]]:
+        """The parameter's values at which the decision at a point changes, with the decisions below and above."""
+        if isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
+            return self._scanned(lambda analysis: analysis.decide(point)[0])
+        regions, theta = [], self.theta
+        for low, high in pairwise([self.question.low, *self._edge_passes(point), self.question.high]):
+            with near({theta: inner_point(low, high)}):
+                heights = [split(scorer.density(point), theta) for scorer in self.varied.scorers]
+            # The gains may hold the parameter too, so they go into the curves.
+            curves = [advantage(heights, (row, (S.Zero,) * len(row)), 0, 1) for row in self.varied.gains]
+            regions += contested(low, high, curves, diagonal([S.One] * len(curves)), theta).regions
+        return [
+            (above.low, below.action, above.action)
+            for below, above in pairwise(regions)
+            if below.action != above.action
+        ]
+
+    def _edge_passes(self, point: Sequence[Expr]) -> list[Expr]:
+        """Where an edge or a kink passes over the point."""
+        with near(self.here) as case:
+            for scorer in self.varied.scorers:
+                scorer.density(point)
+        return ascending(root for each in case.signs if each.has(self.theta) for root in self._zeros(each))
+
+    def _zeros(self, expression: Expr) -> tuple[Expr, ...]:
+        return crossing(split(expression, self.theta), self.theta, self.question.low, self.question.high).roots
+
+    def vanishing(self, action: int) -> list[tuple[Expr, int, int]]:
+        """The values at which a decision loses or gains its region; 1 marks the side on which it has one."""
+        return self._scanned(lambda analysis: int(is_ever_chosen(analysis, action)))
+
+    def _scanned(self, state: Callable[[Analysis], int]) -> list[tuple[Expr, int, int]]:
+        """Changes of state between the values of a grid over the parameter's range, each then pinned down."""
+        question = self.question
+
+        def state_at(value: Expr) -> int | None:
+            setting = question.at(value)
+            return state(self.analysis.of(setting)) if setting.is_valid else None
+
+        states = [(value, s) for value in _grid(question) if (s := state_at(value)) is not None]
+        changes = [(one, other) for one, other in pairwise(states) if one[1] != other[1]]
+        return [
+            (self._change(state, state_at, low, high, below), below, above) for (low, below), (high, above) in changes
+        ]
+
+    def _change(self, state: Callable[[Analysis], int], state_at: Callable, low: Expr, high: Expr, below: int) -> Expr:
+        """A sign that the symbolic derivation needs, and that turns in the bracket, gives the closed form."""
+        candidates = set()
+        for side in (low, high):
+            try:
+                with near({self.theta: side}) as case:
+                    state(Analysis(self.question.setting))
+                candidates |= {root for each in case.signs if each.has(self.theta) for root in self._zeros(each)}
+            except Refusal:
+                continue
+        for root in ascending(candidates):
+            if compare(low, root) <= 0 <= compare(high, root):
+                centre, reach = Rational(to_float(root)), (abs(low) + abs(high)) / 10**13
+                if state_at(centre - reach) == below != state_at(centre + reach):
+                    return root
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (middle, high) if state_at(middle) == below else (low, middle)
+        return Approximate(to_float((low + high) / 2), to_float(high - low), "bisection")
+
+
+def is_ever_chosen(analysis: Analysis, action: int) -> bool:
+    if len(analysis.x) > 1 and not analysis.models[0].discrete and len(analysis.setting.loss) == 2:
+        if (quadric := analysis.quadric(0, 1)) is not None:
+            return quadric.only_sign() not in ((-1,), (0, 1))[action]
+    try:
+        return any(region.chance(action) != 0 for region in analysis.partition.regions)
+    except NoClosedForm:
+        raise Refusal(
+            "whether a class vanishes is found on one feature, on cells, and for two normal classes"
+        ) from None
+
+
+def _grid(question: WhatIf) -> list[Expr]:
+    if not question.value.is_number:
+        raise Refusal("this what-if question needs numbers for all symbols: set them under `values`")
+    value = Rational(f"{to_float(question.value):.12g}")
+    factors = [Rational(3) ** power * Rational(101, 100) for power in (-25, -12, -6, -3, -2, -1, 0, 1, 2, 3, 6, 12, 25)]
+    if question.high.is_finite:
+        return [value * each / (1 - value + value * each) for each in factors]
+    if question.low.is_finite:
+        return [(value or 1) * each for each in factors]
+    return sorted(value + side * (abs(value) or 1) * each for each in factors[3:] for side in (-1, 1))
+
+
+def _tidy(value: Expr) -> Expr:
+    return neatly(value) if value.count_ops() < 40 and not value.has(Approximate) else value

@@ -1,0 +1,225 @@
+"""Steps that set up a rule other than the plain Bayes one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sympy import Expr, oo
+
+from derive import notation
+from derive.notation import brief, combination, equals, given, put, relation
+from derive.operating import T as THRESHOLD
+from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelihood, Minimax, NeymanPearson
+from derive.signs import sign
+from derive.steps import Block, box, remark, say, show, table
+from derive.telling import formulas
+from derive.telling.formulas import COVARIANCE, MEAN, SIGMA, T, result
+from derive.telling.lesson import Lesson, titled
+
+
+def versus(lesson: Lesson, left: str, right: str, above: int = 1) -> str:
+    """The test that decides `above` where the left side is the larger."""
+    return rf"{left} \underset{{{lesson.act(1 - above)}}}{{\overset{{{lesson.act(above)}}}{{\gtrless}}}} {right}"
+
+
+@titled("The decision rule")
+def rule(lesson: Lesson) -> Iterator[Block]:
+    chosen, x = lesson.analysis.rule, lesson.x if lesson.setting.models else "x"
+    if isinstance(chosen, MaximumLikelihood):
+        yield say(
+            f"The maximum-likelihood rule picks the class with the largest $f_k({x})$. The priors play no part in the choice, only in how often it is wrong."
+        )
+    elif isinstance(chosen, BY_DISTANCE):
+        yield from _by_distance(lesson)
+    elif isinstance(chosen, BY_LEVEL):
+        aim = (
+            "Of all tests with the allowed false-alarm rate, the one that detects most often"
+            if isinstance(chosen, NeymanPearson)
+            else "The minimax rule makes the worst risk, over all priors, as small as can be. It is a Bayes rule for some prior, so it"
+        )
+        yield say(rf"{aim} compares the likelihood ratio with a level $\eta$:")
+        yield show(versus(lesson, rf"\Lambda({x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", r"\eta"))
+    elif isinstance(chosen, Bayes) and not lesson.setting.is_zero_one and lesson.setting.models:
+        yield from _least_risk(lesson)
+
+
+def _by_distance(lesson: Lesson) -> Iterator[Block]:
+    x, line, euclidean = lesson.x, len(lesson.setting.x) == 1, isinstance(lesson.analysis.rule, Euclidean)
+    offset = f"({x} - m_k)" if line else f"({x} - {MEAN}_k)"
+    how = "by plain distance" if euclidean else "counting distance in that class's own standard deviations"
+    yield say(f"The rule picks the class whose mean is nearest, {how}. The priors play no part in the choice.")
+    if line:
+        yield show(f"r_k^2 = {offset}^2" if euclidean else rf"r_k^2 = \frac{{{offset}^2}}{{{SIGMA}_k^2}}")
+    else:
+        yield show(f"r_k^2 = {offset}{T} " + ("" if euclidean else f"{COVARIANCE}_k^{{-1}} ") + offset)
+    if line and any(model.title != "normal" for model in lesson.setting.models):
+        rows = [
+            [lesson.who(k), formulas.value(f.mean[0]), formulas.value(f.covariance[0][0])]
+            for k, f in enumerate(lesson.fits)
+        ]
+        yield table(["Class", "Mean $m_k$", r"Variance $\sigma_k^2$"], rows)
+
+
+def _least_risk(lesson: Lesson) -> Iterator[Block]:
+    setting, x = lesson.setting, lesson.x
+    if lesson.costs == "utility":
+        yield say("The largest expected utility is the least expected loss, with $L_{rk} = -U_{rk}$.")
+    yield say(
+        "The Bayes rule takes the decision $r$ with the least expected loss. The evidence is common to all decisions, so it drops out:"
+    )
+    yield show(rf"R(r \mid {x}) = \sum_k L_{{rk}} P(k \mid {x}) \propto \sum_k L_{{rk}} P_k f_k({x})")
+    if lesson.costs == "zero-one":
+        cost = setting.loss[-1][0]
+        yield say(
+            f"Naming a class risks $1$ minus its posterior, and a reject costs ${given(cost)}$. So the likeliest class is"
+            f" named if its posterior is at least ${brief(1 - cost)}$, and otherwise the object is rejected."
+        )
+    if setting.is_binary and lesson.analysis.opponents(0, 1) == (0, 1):
+        (a, b), (c, d) = setting.loss
+        (first, second), (one, other) = setting.priors, (lesson.sub("", k).strip("_{}") for k in (0, 1))
+        weights = lesson.analysis.weights(0, 1)
+        yield say("So we decide ", lesson.who(0), " where")
+        yield show(
+            f"(L_{{{other}{one}}} - L_{{{one}{one}}}) {lesson.sub('P', 0)} {lesson.f(0)} > (L_{{{one}{other}}} - L_{{{other}{other}}}) {lesson.sub('P', 1)} {lesson.f(1)}",
+            rf"({given(c)} - {put(a)}) \cdot {put(first, brief)} \cdot {lesson.f(0)} > ({given(b)} - {put(d)}) \cdot {put(second, brief)} \cdot {lesson.f(1)}",
+            f"{combination([(weights[0], lesson.f(0))])} > {combination([(-weights[1], lesson.f(1))])}",
+        )
+    else:
+        weighted = [
+            [(cost * prior, lesson.f(k)) for k, (cost, prior) in enumerate(zip(row, setting.priors))]
+            for row in setting.loss
+        ]
+        yield show(*(rf"R({lesson.act(r)} \mid {x}) \propto {combination(row)}" for r, row in enumerate(weighted)))
+    yield from dominated(lesson)
+
+
+def dominated(lesson: Lesson) -> Iterator[Block]:
+    loss = lesson.setting.loss
+    for r, row in enumerate(loss):
+        gaps = {s: {sign(a - b) for a, b in zip(row, other)} for s, other in enumerate(loss)}
+        if better := [s for s, signs in gaps.items() if 1 in signs and -1 not in signs]:
+            yield remark(
+                "Whatever the class, ",
+                lesson.decision(better[0]),
+                " costs no more than ",
+                lesson.decision(r),
+                ", so the latter is never the better choice.",
+            )
+
+
+@titled("The level of the test")
+def level(lesson: Lesson) -> Iterator[Block]:
+    chosen = lesson.analysis.rule
+    if not isinstance(chosen, BY_LEVEL):
+        return
+    point = lesson.analysis.operating_point
+    alarm, miss = (rf"P({lesson.act(1 - k)} \mid {lesson.symbol(k)})" for k in (0, 1))
+    (a, b), (c, d) = lesson.setting.loss
+
+    def demand(false_alarm: str, missed: str) -> str:
+        if isinstance(chosen, NeymanPearson):
+            return f"{false_alarm} = {given(chosen.false_alarm)}"
+        return f"{combination([(a, ''), (c - a, false_alarm)])} = {combination([(d, ''), (b - d, missed)])}"
+
+    if isinstance(chosen, NeymanPearson):
+        yield say("The level must use up the allowed false-alarm rate:")
+    else:
+        yield say("The risk is linear in the prior, so its worst value is least where both classes have the same risk:")
+    yield show(demand(alarm, miss))
+    if point.equation and point.partition:
+        t = notation.Labelled("t", "t")
+        rates = [brief(rate.xreplace({THRESHOLD: t})) for rate in (point.equation[0], 1 - point.equation[1])]
+        several = len(point.partition.thresholds) > 1
+        yield say(
+            r"The set where $\Lambda > \eta$ has one free end; call it $t$. In terms of $t$ the demand reads"
+            if several
+            else f"The ratio is monotone in ${lesson.x}$, so the test is one threshold $t$. In terms of $t$ the demand reads"
+        )
+        yield show(
+            demand(
+                *(rf"\left[{rate}\right]" if isinstance(chosen, Minimax) and " " in rate else rate for rate in rates)
+            )
+        )
+        yield say("Each side is monotone in $t$, so there is one solution. The level is the ratio there.")
+        yield show(rf"t {equals(point.threshold)},\quad \eta = \Lambda(t)")
+    elif point.share is not None:
+        yield from _randomized(lesson, point.share)
+    elif (separation := lesson.analysis.separation) is not None:
+        yield say(
+            rf"The classes share a covariance, so $\ln \Lambda$ is normal with variance $\Delta^2 {equals(separation)}$, and mean"
+            r" $-\Delta^2/2$ under the first class and $\Delta^2/2$ under the second. The demand becomes"
+        )
+        yield show(
+            demand(
+                r"\Phi\left(-\frac{\ln\eta}{\Delta} - \frac{\Delta}{2}\right)",
+                r"\Phi\left(\frac{\ln\eta}{\Delta} - \frac{\Delta}{2}\right)",
+            )
+        )
+    else:
+        yield say(
+            r"As $\eta$ rises, false alarms become rarer and misses commoner, so one level meets this. No closed form was found for it; a numerical search gives"
+        )
+    yield box(result(r"\eta", point.level))
+
+
+def _randomized(lesson: Lesson, share: Expr) -> Iterator[Block]:
+    point = lesson.analysis.operating_point
+    if point.level in (0, oo) and share in (0, 1):
+        yield say("Even the most extreme useful level does not reach equality, so that level is the best there is.")
+    elif share in (0, 1):
+        yield say(
+            r"The ratio takes some values with positive probability, and at one of them the demand is met exactly; the ties $\Lambda = \eta$ go to ",
+            lesson.decision(int(share)),
+            ".",
+        )
+    else:
+        yield say(r"The ratio equals $\eta$ with positive probability, so the rates jump there:")
+        yield table(
+            [r"Ties $\Lambda = \eta$ go to", "False-alarm rate", "Miss rate"],
+            [
+                [lesson.decision(r), formulas.value(alarm), formulas.value(1 - hit)]
+                for r, (alarm, hit) in enumerate(point.jump)
+            ],
+        )
+        yield say(
+            "The demand falls between the two rows. So at a tie the rule tosses a coin, and decides ",
+            lesson.decision(1),
+            r" with the probability $\gamma$ that mixes the rows to meet it:",
+        )
+        yield box(result(r"\gamma", share))
+
+
+@titled("The least favourable prior")
+def least_favourable(lesson: Lesson) -> Iterator[Block]:
+    minimax = lesson.analysis.of(replace(lesson.setting, rule=Minimax(), believed=None))
+    (a, b), (c, d) = lesson.setting.loss
+    name, eta = lesson.sub("P", 0) + "^*", formulas.short(minimax.level)
+    yield say(
+        rf"The Bayes risk is largest at the prior whose Bayes rule is the minimax rule, with its level $\eta {equals(minimax.level)}$:"
+    )
+    yield show(
+        rf"\frac{{{combination([(c - a, name)])}}}{{{combination([(b - d, f'(1 - {name})')])}}} {formulas.sign_for([minimax.level])} {eta}"
+    )
+    yield box(result(name, minimax.least_favourable_prior))
+
+
+@titled("Anderson's discriminant function")
+def anderson(lesson: Lesson) -> Iterator[Block]:
+    setting, x = lesson.setting, lesson.x if lesson.setting.models else "x"
+    posterior = [rf"P({lesson.symbol(k)} \mid {x})" for k in setting.classes]
+    names = [f"f_{{{r + 1},{s + 1}}}" for r, s in lesson.pairs]
+    yield say(
+        "For two decisions $r$ and $s$ it is the difference of their conditional risks, and $r$ is preferred where it is not positive:"
+    )
+    yield show(rf"f_{{r,s}}({x}) = \sum_k (L_{{rk}} - L_{{sk}}) P(k \mid {x})")
+    gaps = [[one - other for one, other in zip(setting.loss[r], setting.loss[s])] for r, s in lesson.pairs]
+    yield show(*(f"{name}({x}) {relation(*gap)} {combination(zip(gap, posterior))}" for name, gap in zip(names, gaps)))
+    if setting.is_binary and sign(gaps[0][0]) * sign(gaps[0][1]) < 0:
+        low, high = -gaps[0][0], gaps[0][1]
+        yield say(f"The two posteriors add up to $1$, so the function is zero where ${posterior[0]}$ equals")
+        yield box(rf"p^* = \frac{{{given(high)}}}{{{given(high)} + {put(low)}}} {equals(lesson.anderson_level)}")
+    yield from dominated(lesson)
+    if lesson.points or lesson.given:
+        rows = [[lesson.case_name(i), *map(formulas.value, row)] for i, row in enumerate(lesson.anderson_values)]
+        yield table(["At", *(f"${name}$" for name in names)], rows)

@@ -1,0 +1,193 @@
+"""What an exercise gives: the classes, the costs and the rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from sympy import Symbol
+
+from derive import notation
+from derive.families import Binomial, Model, Normal, Table
+from derive.multivariate import Independent, Mixture, MultiNormal, ingredients
+from derive.notation import brief, given, tex
+from derive.piecewise import Density
+from derive.rules import Bayes, NeymanPearson, RuleChoice, Typed
+from derive.steps import Block, Math, Plain, Prose, listed, prose, say, show, table
+from derive.telling import formulas
+from derive.telling.formulas import COVARIANCE, MEAN
+from derive.telling.lesson import Lesson, titled
+
+
+def described(model: Model, x: Sequence[Symbol]) -> Prose:
+    """A model in a few words, with its parameters."""
+    if isinstance(model, Mixture):
+        parts = [prose(f"${given(w)}$ of ", described(each, x)) for w, each in zip(model.weights, model.components)]
+        return prose("a mixture: ", *_separated(parts))
+    if isinstance(model, Independent):
+        if all(isinstance(each, Binomial) and each.n == 1 for each in model.components):
+            chances = notation.point([each.parameters["p"] for each in model.components])
+            return prose(rf"independent yes/no features, $\mathbf{{p}} = {chances}$")
+        parts = [prose(f"${tex(f)}$ ", described(each, [f])) for each, f in zip(model.components, x)]
+        return prose("independent features: ", *_separated(parts))
+    if isinstance(model, MultiNormal):
+        mean, covariance = notation.column(model.mean, given), notation.matrix(model.covariance, given)
+        return prose(rf"normal, $\mathbf{{m}} = {mean}$, $\mathbf{{C}} = {covariance}$")
+    if isinstance(model, Density):
+        formulas_typed = model.constant.formulas if model.constant else model.formulas
+        return prose(Math(formulas.typed(formulas_typed, model.variable, x[0])))
+    if isinstance(model, Table):
+        return prose("tabulated below")
+    if isinstance(model, Binomial) and model.n == 1:
+        return prose(f"Bernoulli, $p = {given(model.p)}$")
+    if model.family == "uniform":
+        return prose(rf"uniform on $\left[{', '.join(map(given, model.parameters.values()))}\right]$")
+    if isinstance(model, Normal) and model.sd.is_Rational:
+        return prose(
+            rf"normal, $m = {given(model.mean)}$, $\sigma = {given(model.sd)}$, $\sigma^2 = {given(model.variance)}$"
+        )
+    return prose(
+        model.title, *(f", ${letter} = {given(model.parameters[name])}$" for name, letter in model.letters.items())
+    )
+
+
+def _separated(parts: list[Prose]) -> list[Prose]:
+    return [each for part in parts for each in (prose("; "), part)][1:]
+
+
+def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
+    if isinstance(rule, NeymanPearson):
+        return prose(f"{rule.title}, $P_F = {given(rule.false_alarm)}$")
+    if not isinstance(rule, Typed):
+        return prose(rule.title)
+    stated = [(r, c) for r, c in enumerate(rule.conditions) if c is not None]
+    if lesson.words:  # the conditions hold codes, which mean nothing to a reader
+        return prose("the given assignment of values")
+    return prose(*_separated([prose(f"${lesson.act(r)}$ if ${brief(c)}$") for r, c in stated]))
+
+
+def blocks(lesson: Lesson, models: bool = True) -> Iterator[Block]:
+    """`models` is False where estimating them is part of the exercise."""
+    yield from _classes(lesson, models)
+    if lesson.given:
+        kind = "posteriors" if lesson.given_posteriors else "likelihoods"
+        header = [
+            f"$P({lesson.symbol(k)} \\mid x)$" if lesson.given_posteriors else f"${lesson.f(k, 'x')}$"
+            for k in lesson.setting.classes
+        ]
+        yield say(f"The {kind} are given:")
+        yield table(
+            ["", *header],
+            [[lesson.case_name(i), *(f"${brief(v)}$" for v in row)] for i, row in enumerate(lesson.given)],
+        )
+    if lesson.reduction:
+        yield say(f"Each decision rests on ${lesson.reduction.n}$ independent observations from one class.")
+    yield from _costs(lesson)
+    rule = lesson.analysis.rule
+    if isinstance(rule, Typed):
+        rest = prose("; otherwise ", lesson.decision(rule.otherwise)) if None in rule.conditions else ()
+        yield say("The rule is given: decide ", rule_name(lesson, rule), rest, ".")
+    elif not isinstance(rule, Bayes):
+        yield say("Rule: ", rule_name(lesson, rule), ".")
+
+
+def _classes(lesson: Lesson, with_models: bool) -> Iterator[Block]:
+    setting, reduced = lesson.setting, lesson.reduction
+    models = (reduced.raw if reduced else setting.models) if with_models else ()
+    size = models[0].dimension if models else 0
+    x = (
+        [Symbol(each.name, real=True) for each in setting.x[:size]]
+        if not reduced or size > 1 or reduced.kind != "all"
+        else [Symbol("x")]
+    )
+    apart = [k for k, model in enumerate(models) if isinstance(model, (MultiNormal, Density))]
+    header, rows = ["Class"], [[lesson.who(k)] for k in setting.classes]
+    if not lesson.given_posteriors:
+        header.append("Prior")
+        for k, row in enumerate(rows):
+            row.append(prose(f"${lesson.sub('P', k)} = {brief(setting.priors[k])}$"))
+    if models:
+        header.append("Model")
+        for k, row in enumerate(rows):
+            row.append(prose("normal" if size > 1 else "given below") if k in apart else described(models[k], x))
+    yield (
+        table(header, rows)
+        if len(header) > 1
+        else say("The classes are ", listed(map(lesson.who, setting.classes)), ".")
+    )
+    for k in apart:
+        model = models[k]
+        if isinstance(model, Density):
+            yield show(f"{lesson.f(k, tex(x[0]))} = {described(model, x)[0].latex}")  # type: ignore[union-attr]
+        elif isinstance(model, MultiNormal) and size <= formulas.LARGEST_SHOWN:
+            mean, covariance = notation.column(model.mean, given), notation.matrix(model.covariance, given)
+            yield show(rf"{lesson.sub(MEAN, k)} = {mean},\quad {lesson.sub(COVARIANCE, k)} = {covariance}")
+    for j in range(size):
+        yield from _table_of_values(lesson, [model.marginal(j) for model in models], j, tex(x[j]))
+    if any(name != each.name for name, each in zip(lesson.features, setting.x)):
+        yield say(
+            "The features are ",
+            listed(prose(f"${tex(s)}$ = ", Plain(n)) for n, s in zip(lesson.features, setting.x)),
+            ".",
+        )
+
+
+def _table_of_values(lesson: Lesson, models: list[Model], feature: int, x: str) -> Iterator[Block]:
+    values = sorted(
+        {v for model in models for part in ingredients(model) if isinstance(part, Table) for v in part.values}
+    )
+    if values:
+        spelt = [lesson.spelt(value, feature) for value in values]
+        yield table(
+            [f"${x}$", *(rf"$P({x} \mid {lesson.symbol(k)})$" for k in lesson.setting.classes)],
+            [
+                [
+                    Plain(word) if isinstance(word, str) else f"${given(word)}$",
+                    *(f"${given(m.density([value]))}$" for m in models),
+                ]
+                for value, word in zip(values, spelt)
+            ],
+        )
+
+
+def _costs(lesson: Lesson) -> Iterator[Block]:
+    setting = lesson.setting
+    if lesson.costs == "zero-one" or setting.is_zero_one:
+        if setting.reject:
+            yield say(f"A wrong decision costs $1$, a right one nothing, and a reject ${given(setting.loss[-1][0])}$.")
+        return
+    side = -1 if lesson.costs == "utility" else 1
+    letter = "utility $U_{rk}$" if side < 0 else "loss $L_{rk}$"
+    yield say(f"The {letter} of decision $r$ (row) when the true class is $k$ (column):")
+    yield table(
+        ["Decision", *(prose("true ", lesson.who(k)) for k in setting.classes)],
+        [[lesson.decision(r), *(f"${given(side * cost)}$" for cost in row)] for r, row in enumerate(setting.loss)],
+    )
+
+
+@titled("A sufficient statistic")
+def statistic(lesson: Lesson) -> Iterator[Block]:
+    if not (reduced := lesson.reduction):
+        return
+    n = reduced.n
+    yield say("The observations are independent, so the likelihood of a class is the product of their densities.")
+    one = tex(Symbol(lesson.setting.x[0].name)) if len(lesson.setting.x) == 1 else r"\mathbf{x}"
+    if reduced.kind == "all":
+        yield show(rf"f_k(\mathbf{{x}}) = \prod_{{i=1}}^{{{n}}} f_k\left(x^{{(i)}}\right)")
+        yield say(
+            f"No single number sums them up for these classes, so all of them serve as features, $x_1, \\ldots, x_{{{len(lesson.setting.x)}}}$."
+        )
+        return
+    yield say("In the ratio of two such products, all that is left of the observations is")
+    yield show(f"{lesson.x} = {reduced.formula(one)}")
+    yield say(
+        f"So a decision from ${lesson.x}$ alone loses nothing. From here on it is the feature, and $f_k$ is its law:"
+    )
+    yield table(
+        ["Class", f"Law of ${lesson.x}$"],
+        [[lesson.who(k), described(m, lesson.setting.x)] for k, m in enumerate(reduced.models)],
+    )
+    for observed, point in zip(lesson.observed, lesson.points):
+        if 0 < len(observed) <= 20:
+            yield say(
+                f"The observations ${', '.join(map(given, observed))}$ give ${lesson.x} = {notation.point(point)}$."
+            )

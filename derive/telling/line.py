@@ -1,0 +1,414 @@
+"""Steps that find the thresholds and the regions of one feature, or of cells."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from sympy import Add, Expr, S, oo
+
+from derive import cells, notation
+from derive.balls import to_float
+from derive.crossings import Crossing
+from derive.discriminants import by_monomial
+from derive.errors import NoClosedForm
+from derive.families import Normal
+from derive.notation import approx, brief, combination, equals, given, interval, put, relation, squared, tex
+from derive.polynomials import discriminant
+from derive.regions import Region, Stretch
+from derive.roots import Root
+from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Typed
+from derive.signs import compare, sign
+from derive.steps import Block, Math, Prose, box, listed, prose, remark, say, show, table
+from derive.telling import formulas
+from derive.telling.formulas import SIGMA, curve, polynomial
+from derive.telling.lesson import Lesson, titled
+from derive.terms import scaled
+
+_NEGLIGIBLE = 1e-6
+MOST_ROWS = 32
+
+
+def threshold_names(lesson: Lesson) -> dict[Expr, str]:
+    found = lesson.analysis.partition.thresholds
+    return {t: f"t_{{{at + 1}}}" if len(found) > 1 else "t" for at, t in enumerate(found)}
+
+
+@titled("Thresholds")
+def thresholds(lesson: Lesson) -> Iterator[Block]:
+    if not lesson.analysis.on_line:
+        return
+    partition, names = lesson.analysis.partition, threshold_names(lesson)
+    stretches = partition.stretches
+    if isinstance(lesson.analysis.rule, Typed):
+        yield say("The given rule changes its decision where one of its comparisons turns.")
+    elif not stretches:
+        yield say(r"The decision changes where the likelihood ratio passes the level $\eta$.")
+    elif len(stretches) > 1:
+        edges = list(dict.fromkeys(end for s in stretches for end in (s.low, s.high) if not end.is_infinite))
+        yield say(
+            "A threshold is a point where the decision changes: at a crossing of the curves, or at a jump. The densities"
+            " change their formulas at ",
+            listed(f"${given(edge)}$" for edge in edges),
+            ", so we take each stretch in turn.",
+        )
+    for stretch in stretches:
+        yield from _stretch(lesson, stretch, len(stretches) > 1)
+    yield from _edges(lesson, stretches)
+    if names:
+        yield box(*(formulas.result(name, t) for t, name in names.items()))
+    else:
+        yield box(rf"\text{{no threshold:}}\quad {lesson.decide(partition.regions[0].action)} \text{{ everywhere}}")
+    yield from _far_roots(lesson, names)
+
+
+def _stretch(lesson: Lesson, stretch: Stretch, one_of_several: bool) -> Iterator[Block]:
+    span = f"${interval(stretch.low, stretch.high, lesson.x, given)}$"
+    present = [k for k, terms in enumerate(stretch.densities) if terms]
+    opening = f"On {span}" if one_of_several or not (stretch.low.is_infinite and stretch.high.is_infinite) else ""
+    if len(present) == 1:
+        yield say(
+            f"{opening} only ${lesson.sub('f', present[0])}$ is positive: ", _verdict(lesson, stretch.regions[0]), "."
+        )
+        return
+    turns = {tuple(sorted((one.action, other.action))) for one, other in pairwise(stretch.regions)}
+    binary = len(lesson.actions) == 2
+    if not binary:
+        order = listed([lesson.decision(region.action) for region in stretch.regions], "then")
+        if not turns:
+            yield say(
+                f"{opening or 'Everywhere'}, comparing the decisions in pairs shows that ",
+                order,
+                " is always the best.",
+            )
+            return
+        yield say(
+            f"{opening}, c" if opening else "C",
+            "omparing the decisions in pairs shows that the best is, from left to right, ",
+            order,
+            ". Only the meetings of neighbours matter.",
+        )
+    for pair, found in stretch.contests.items():
+        if binary or pair in turns:
+            lead = (
+                prose(f"{opening} the decisions" if opening else "The decisions")
+                if binary
+                else prose(lesson.decision(pair[0]), " and ", lesson.decision(pair[1]))
+            )
+            yield from _contest(lesson, stretch, pair, found, prose("The decisions ", lead) if not binary else lead)
+
+
+def _verdict(lesson: Lesson, region: Region) -> Prose:
+    return prose("reject") if lesson.is_reject(region.action) else prose("decide ", lesson.decision(region.action))
+
+
+def _contest(lesson: Lesson, stretch: Stretch, pair: tuple[int, int], found: Crossing, lead: Prose) -> Iterator[Block]:
+    analysis, x, introduced = lesson.analysis, lesson.x, False
+    weights = [w if stretch.densities[k] else S.Zero for k, w in enumerate(analysis.weights(*pair))]
+    sides = [[(side * w, k) for k, w in enumerate(weights) if sign(w) == side] for side in (1, -1)]
+    if not all(sides):
+        yield say(lead, " never trade places: ", _verdict(lesson, stretch.regions[0]), ".")
+        return
+    if isinstance(analysis.rule, BY_DISTANCE):
+        metrics = [lesson.metrics[k] for k in pair]
+        squares = [rf"\left({notation.minus(x, m.mean[0])}\right)^2" for m in metrics]
+        scaled_squares = [
+            s if m.covariance[0][0] == 1 else rf"\frac{{{s}}}{{{given(m.covariance[0][0])}}}"
+            for s, m in zip(squares, metrics)
+        ]
+        yield say(lead, " tie where the two distances are equal:")
+        yield show(" = ".join(scaled_squares))
+        found = replace(found, logarithms=False)
+    elif len(sides[0]) == len(sides[1]) == 1 and all(isinstance(analysis.scorers[s[0][1]], Normal) for s in sides):
+        introduced = True
+        yield from _two_normals(lesson, sides[0][0], sides[1][0], found, lead)
+    else:
+        named = " = ".join(combination([(w, lesson.f(k)) for w, k in side]) for side in sides)
+        written = " = ".join(
+            curve(tuple(t for w, k in side for t in scaled(stretch.densities[k], w))) for side in sides
+        )
+        yield say(lead, " tie where")
+        yield show(
+            named,
+            written.replace(
+                " = ",
+                r" \approx "
+                if any(relation(t.factor * w) != "=" for s in sides for w, k in s for t in stretch.densities[k])
+                else " = ",
+                1,
+            ),
+        )
+    yield from solved(found, x, introduced)
+    if len(lesson.actions) == 2 and not found.roots:
+        tie = (
+            "They tie all along it; the tie goes to the first, "
+            if not found.first
+            else "So the decision is the same throughout: "
+        )
+        yield say(tie, lesson.decision(stretch.regions[0].action), ".")
+
+
+def _two_normals(
+    lesson: Lesson, first: tuple[Expr, int], second: tuple[Expr, int], found: Crossing, lead: Prose
+) -> Iterator[Block]:
+    (w1, i), (w2, j) = first, second
+    one, other = lesson.analysis.scorers[i], lesson.analysis.scorers[j]
+    assert isinstance(one, Normal) and isinstance(other, Normal)
+    plain, x = isinstance(lesson.analysis.rule, Bayes) and lesson.setting.is_zero_one, lesson.x
+    (m1, m2), (s1, s2) = ((lesson.sub(letter, i), lesson.sub(letter, j)) for letter in ("m", SIGMA))
+    p1, p2 = (lesson.sub("P", i), lesson.sub("P", j)) if plain else (put(w1, brief), put(w2, brief))
+    v1, v2 = formulas.variance(one), formulas.variance(other)
+    tie = (
+        f"{lesson.sub('g', i)}({x}) = {lesson.sub('g', j)}({x})"
+        if plain
+        else f"{combination([(w1, lesson.f(i))])} = {combination([(w2, lesson.f(j))])}"
+    )
+    if len(found.coefficients) == 2:
+        yield say(
+            lead,
+            f" tie where ${tie}$. The variances are equal, so in the logarithms the squares cancel, leaving one root:",
+        )
+        yield show(
+            rf"{x} = \frac{{{m1} + {m2}}}{{2}} + \frac{{{SIGMA}^2}}{{{m2} - {m1}}} \ln \frac{{{p1}}}{{{p2}}}",
+            rf"= \frac{{{given(one.mean)} + {put(other.mean)}}}{{2}} + \frac{{{v1}}}{{{given(other.mean)} - {put(one.mean)}}} \ln {put(w1 / w2, brief)}",
+        )
+        yield say("As an equation, with every term on one side:")
+        return
+    yield say(
+        lead,
+        f" tie where ${tie}$. {'Collecting' if plain else 'Taking logarithms and collecting'} powers of ${x}$ gives $A{x}^2 + B{x} + C = 0$, with",
+    )
+    c, b, a = [*found.coefficients, S.Zero, S.Zero, S.Zero][:3]
+    half = r"\tfrac{1}{2}"
+    yield show(
+        rf"A = {half}\left(\frac{{1}}{{{s2}^2}} - \frac{{1}}{{{s1}^2}}\right) = {half}\left(\frac{{1}}{{{v2}}} - \frac{{1}}{{{v1}}}\right) {_plainly(a)}",
+        rf"B = \frac{{{m1}}}{{{s1}^2}} - \frac{{{m2}}}{{{s2}^2}} = \frac{{{given(one.mean)}}}{{{v1}}} - \frac{{{given(other.mean)}}}{{{v2}}} {_plainly(b)}",
+        rf"C = {half}\left(\frac{{{m2}^2}}{{{s2}^2}} - \frac{{{m1}^2}}{{{s1}^2}}\right) + \ln \frac{{{p1}\, {s2}}}{{{p2}\, {s1}}}",
+        rf"= {half}\left(\frac{{{squared(other.mean)}}}{{{v2}}} - \frac{{{squared(one.mean)}}}{{{v1}}}\right)"
+        rf" + \ln \frac{{{put(w1, brief)} \cdot {put(other.sd)}}}{{{put(w2, brief)} \cdot {put(one.sd)}}} {_plainly(c)}",
+    )
+    if w1 * other.sd == w2 * one.sd and w1 != w2:
+        yield say("The logarithm is $\\ln 1 = 0$: the ratio of the weights cancels that of the standard deviations.")
+    yield say("So the equation is")
+
+
+def _plainly(number: Expr) -> str:
+    return f"{relation(number)} {brief(number)}" if number.is_Rational else equals(number)
+
+
+def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]:
+    """How a crossing's equation was solved."""
+    numbers, u = found.coefficients, x if found.variable is None else tex(found.variable)
+    if not introduced and len(numbers) != 1 and found.first:
+        yield say(
+            "Taking logarithms and moving everything to one side:"
+            if found.logarithms
+            else "With everything on one side:"
+        )
+    if found.variable is None:
+        yield show(f"{brief(found.equation)} {relation(found.equation)} 0")
+        count = {0: "never changes sign here", 1: "changes sign exactly once"}.get(
+            len(found.roots), f"changes sign exactly {len(found.roots)} times"
+        )
+        closed = "No closed form was found. " if any(root.has(Root) for root in found.roots) else ""
+        yield say(f"{closed}Interval arithmetic shows that the left side {count}", ", at" if found.roots else ".")
+        if found.roots:
+            yield show(r",\quad ".join(f"{x} {equals(root)}" for root in found.roots))
+        return
+    if len(numbers) < 2:
+        if numbers:
+            yield say("One side is the larger for every ", Math(x), " here.")
+        return
+    yield show(f"{polynomial(numbers, u)} {relation(*numbers)} 0")
+    values = r",\quad ".join(f"{u} {equals(root)}" for root in found.candidates)
+    if len(numbers) == 3 and numbers[0] != 0 and numbers[1] != 0:
+        c, b, a = numbers
+        D = discriminant(c, b, a)
+        yield show(
+            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)} {equals(D)}"
+        )
+        if not found.candidates:
+            yield say("The discriminant is not positive, so the left side never changes sign.")
+            return
+        yield show(
+            rf"{u} = \frac{{-B \pm \sqrt{{D}}}}{{2A}} {relation(a, b, D)} \frac{{{brief(-b)} \pm \sqrt{{{brief(D)}}}}}{{2 \cdot {put(a, brief)}}}",
+            values,
+        )
+    elif found.candidates:
+        yield show(values)
+    else:
+        yield say("This has no root at which the sign changes.")
+    if u != x and found.roots:
+        yield say(f"In terms of ${x}$:")
+        yield show(r",\quad ".join(f"{x} {equals(root)}" for root in found.roots))
+    if outside := len(found.candidates) - len(found.roots):
+        kept = (
+            prose("Only ", listed(f"${brief(root)}$" for root in found.roots), " lies")
+            if found.roots
+            else prose("This root does not lie" if outside == 1 else "None of these lies")
+        )
+        yield say(kept, f" inside ${interval(found.low, found.high, x, given)}$, where the equation holds.")
+
+
+def _squared(number: Expr) -> str:
+    text = brief(number)
+    return f"{text}^2" if text.replace(".", "").isdigit() else rf"\left({text}\right)^2"
+
+
+def _edges(lesson: Lesson, stretches: Sequence[Stretch]) -> Iterator[Block]:
+    for before, after in pairwise(stretches):
+        left, right = before.regions[-1].action, after.regions[0].action
+        change = prose("from ", lesson.decision(left), " to ", lesson.decision(right))
+        if left != right and before.high == after.low:
+            yield say(
+                f"At ${lesson.x} = {given(after.low)}$, where two stretches meet, the decision passes ",
+                change,
+                ", so this is a threshold.",
+            )
+        elif left != right:
+            yield say(
+                f"No class has probability between ${given(before.high)}$ and ${given(after.low)}$. The decision passes ",
+                change,
+                " there, and any point of the gap would do; we take its middle.",
+            )
+
+
+def _far_roots(lesson: Lesson, names: dict[Expr, str]) -> Iterator[Block]:
+    found = list(names)
+    if len(found) < 2 or any(t.free_symbols for t in found):
+        return
+    for t, ends in ((found[0], (-oo, found[0])), (found[-1], (found[-1], oo))):
+        beyond = Add(*[p * model.mass(*ends) for p, model in zip(lesson.setting.priors, lesson.setting.models)])
+        if beyond.is_number and beyond != 0 and to_float(beyond) < _NEGLIGIBLE:
+            yield remark(
+                f"The probability of a value beyond ${names[t]}$ is only ${notation.decimal(beyond, 2)}$."
+                " It is a true threshold of the model, but it hardly matters in practice."
+            )
+
+
+@titled("Decision regions")
+def regions(lesson: Lesson) -> Iterator[Block]:
+    analysis = lesson.analysis
+    try:
+        partition = analysis.partition
+    except NoClosedForm:
+        return
+    if analysis.on_line:
+        if not partition.thresholds:
+            yield say("With no threshold, one decision holds on the whole line.")
+        elif not isinstance(analysis.rule, Typed):
+            yield say(
+                "Between neighbouring thresholds the decision cannot change, so the better side on each stretch settles it."
+            )
+    elif len(analysis.x) > 1 or not (yield from _by_formula(lesson)):
+        yield from _by_cells(lesson)
+    if len(analysis.x) == 1 and not lesson.words:
+        yield box(*_region_lines(lesson))
+    chosen = {r for region in partition.regions for r in lesson.setting.actions if region.chance(r) != 0}
+    for r in sorted(set(lesson.setting.actions) - chosen):
+        yield remark(
+            "The decision ",
+            lesson.decision(r),
+            " is never taken: wherever the object lies, another is at least as good.",
+        )
+    ties = [region for region in partition.regions if len(region.best) > 1]
+    if ties and not isinstance(analysis.rule, BY_LEVEL):
+        yield remark(
+            "Where ",
+            listed(map(lesson.decision, ties[0].best)),
+            " tie, either may be chosen at the same risk; we give ties to the first.",
+        )
+
+
+def _region_lines(lesson: Lesson) -> Iterator[str]:
+    discrete = lesson.setting.models[0].discrete
+    groups: dict[str, list[str]] = {}
+    for region in sorted(lesson.regions, key=lambda region: region.action):
+        verdict = (
+            lesson.decide(region.action)
+            if region.share == 0
+            else rf"{lesson.decide(1)} \text{{ with probability }} {brief(region.share)}"
+        )
+        groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, brief, discrete))
+    return (
+        rf"{verdict} \quad \text{{if }} " + r" \quad \text{or} \quad ".join(spans) for verdict, spans in groups.items()
+    )
+
+
+def _by_formula(lesson: Lesson) -> Generator[Block, None, bool]:
+    """Counts of one family: the logarithm of the ratio is linear in the count."""
+    analysis, (x,) = lesson.analysis, lesson.setting.x
+    if isinstance(analysis.rule, (Typed, *BY_DISTANCE)):
+        yield say("The rule is applied to each value that the feature can take.")
+        return not lesson.words
+    if cells.shared_last_count(analysis.scorers, x) in (None, 1) or analysis.rule.name in ("minimax", "neyman-pearson"):
+        return False
+    turns = sorted({tuple(sorted((one.action, other.action))) for one, other in pairwise(lesson.regions)} or {(0, 1)})
+    surfaces = {pair: by_monomial(analysis.surface(*pair), [x]) for pair in turns}
+    if not all(surfaces.values()):
+        return False
+    for (r, s), found in surfaces.items():
+        assert found is not None
+        sides = [
+            combination([(side * w, lesson.f(k)) for k, w in enumerate(analysis.weights(r, s)) if sign(w) == side])
+            for side in (1, -1)
+        ]
+        yield say(
+            lesson.decision(r),
+            " beats ",
+            lesson.decision(s),
+            f" where ${sides[0]} > {sides[1]}$. The factorials cancel, and the logarithm of what is left is linear in ${lesson.x}$:",
+        )
+        slope, constant = found.get(x, S.Zero), found.get(S.One, S.Zero)
+        bound = [rf"{lesson.x} {'>' if sign(slope) > 0 else '<'} {approx(-constant / slope)}"] if sign(slope) else []
+        yield show(f"{polynomial([constant, slope], lesson.x)} > 0", *bound)
+    yield say(f"Since ${lesson.x}$ is a whole number:")
+    return True
+
+
+def _by_cells(lesson: Lesson) -> Iterator[Block]:
+    analysis, found = lesson.analysis, lesson.analysis.partition.regions
+    if len(analysis.x) == 1:
+        values = [v for v in cells.listed_values(analysis.models)[0] if compare(v, found[-1].low + MOST_ROWS) < 0]
+        values = values or [S(count) for count in range(min(int(found[-1].low) + 2, MOST_ROWS + 1))]
+        rows = [((v,), (v,), next(r for r in found if r.low <= v <= r.high)) for v in values]
+    else:
+        rows = [(region.low, region.high, region) for region in found]
+    if len(rows) > MOST_ROWS:
+        yield say("The decisions are compared at every value of the features; the cases are too many to list.")
+        return
+    by_weights = not isinstance(analysis.rule, (Typed, *BY_DISTANCE))
+    diagonal = all(gain == 0 for r, row in enumerate(analysis.gains) for k, gain in enumerate(row) if r != k)
+    side = 1 if diagonal else -1
+    header = (
+        [f"${combination([(side * g, lesson.f(k)) for k, g in enumerate(row)])}$" for row in analysis.gains]
+        if by_weights
+        else []
+    )
+    if by_weights:
+        kind = "value" if analysis.models[0].discrete else "box on which the densities are constant"
+        yield say(
+            f"For each {kind}, the {'largest weighted probability' if diagonal else 'least weighted loss'} decides."
+        )
+
+    def row(low: Sequence[Expr], high: Sequence[Expr], region: Region) -> list[Prose]:
+        centre = [(one + other) / 2 for one, other in zip(low, high)]
+        place = (
+            lesson.place(low)
+            if low == high
+            else prose(Math(r" \times ".join(f"[{given(a)}, {given(b)}]" for a, b in zip(low, high))))
+        )
+        scores = cells.weighed(analysis.gains, [m.density(centre) for m in analysis.scorers]) if by_weights else []
+        verdict = (
+            lesson.decision(region.action)
+            if region.share == 0
+            else prose(lesson.decision(1), f" with probability ${brief(region.share)}$")
+        )
+        return [
+            place,
+            *(prose(Math(given(side * s) if s.is_Rational else formulas.short(side * s))) for s in scores),
+            verdict,
+        ]
+
+    yield table([f"${lesson.x}$", *header, "Decision"], [row(*each) for each in rows])

@@ -1,0 +1,366 @@
+"""Steps that integrate the densities over the regions, and average the results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from sympy import Add, Expr, oo
+
+from derive import notation
+from derive.cases import near
+from derive.errors import NoClosedForm
+from derive.estimates import Approximate
+from derive.families import Model, Normal, Uniform
+from derive.isolation import inner_point
+from derive.multivariate import MultiNormal
+from derive.notation import brief, equals, given, minus, put, relation, tex, unfolded
+from derive.piecewise import Density
+from derive.quadrics import projection
+from derive.regions import Region
+from derive.rules import Minimax
+from derive.signs import compare, larger, smaller
+from derive.steps import Block, Math, Plain, box, listed, prose, remark, say, show, table
+from derive.telling import formulas
+from derive.telling.formulas import COVARIANCE, MEAN, T, curve, percent, result, short, sign_for, weighted_sum
+from derive.telling.given import rule_name
+from derive.telling.lesson import Lesson, titled
+from derive.telling.line import threshold_names
+from derive.telling.surfaces import B
+
+_MOST_WORKED = 12
+
+
+def _name(lesson: Lesson, r: int, k: int) -> str:
+    return rf"P({lesson.act(r)} \mid {lesson.symbol(k)})"
+
+
+def _wanted(lesson: Lesson) -> list[tuple[int, int]]:
+    """One entry of each column follows from the others."""
+    setting = lesson.setting
+    return [(r, k) for k in setting.classes for r in setting.actions if r != k or setting.named_actions]
+
+
+def _ending(number: Expr) -> str:
+    shown = unfolded(number)
+    if number.free_symbols or notation.is_tidy(number) or shown == brief(number):
+        return result("", number).strip()
+    sign = "=" if shown == tex(number) else r"\approx"
+    return rf"{sign} {shown} \approx {notation.decimal(number)}"
+
+
+@titled("Probability of each decision")
+def confusion(lesson: Lesson) -> Iterator[Block]:
+    analysis, x = lesson.analysis, lesson.x
+    discrete = analysis.models[0].discrete
+    yield say(
+        r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability that class $k$ gives to that decision's region $\mathcal{R}_r$:"
+    )
+    yield show(
+        rf"P(r \mid k) = \sum_{{{x} \in \mathcal{{R}}_r}} f_k({x})"
+        if discrete
+        else rf"P(r \mid k) = \int_{{\mathcal{{R}}_r}} f_k({x}) \, d{x}"
+    )
+    found, entries = analysis.confusion, _wanted(lesson)
+    methods = {each.method for row in found for entry in row for each in entry.atoms(Approximate)}
+    if len(analysis.x) == 1 and len(entries) <= _MOST_WORKED:
+        yield from _on_one_feature(lesson, entries)
+        return
+    if methods and len(analysis.x) > 1:
+        yield say(
+            "No closed form was found for these, so they are computed numerically (",
+            Plain(", ".join(sorted(methods))),
+            "). Only digits that are known are shown.",
+        )
+    elif all(isinstance(model, MultiNormal) for model in analysis.models):
+        yield from _normal_laws(lesson)
+    if len(entries) <= _MOST_WORKED:
+        yield show(*(f"{_name(lesson, r, k)} {_cells(lesson, r, k)}{_ending(found[r][k])}" for r, k in entries))
+    else:
+        yield from matrix.blocks(lesson)
+
+
+def _cells(lesson: Lesson, r: int, k: int) -> str:
+    if isinstance(lesson.setting.models[k], MultiNormal):
+        return ""
+    try:
+        regions = lesson.analysis.partition.regions
+    except NoClosedForm:
+        return ""
+    masses = [m for each in regions if (m := each.chance(r) * lesson.setting.models[k].mass(each.low, each.high)) != 0]
+    return f"{relation(*masses)} {' + '.join(put(m) for m in masses)} " if 1 < len(masses) <= 8 else ""
+
+
+def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Iterator[Block]:
+    models, regions = lesson.setting.models, lesson.analysis.partition.merged
+    if len(regions) > 1 and any(isinstance(model, Normal) for model in models):
+        yield say(
+            r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
+        )
+    for k, model in enumerate(models):
+        if len(regions) > 1 and not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
+            yield from _distribution_function(lesson, k, model)
+    names = threshold_names(lesson) if lesson.analysis.on_line else {}
+    for r, k in entries:
+        parts = [text for region in regions if region.chance(r) != 0 for text in _mass(lesson, k, region, r, names)]
+        found = lesson.analysis.confusion[r][k]
+        worked = f"= {' + '.join(parts)}" if parts and len(regions) > 1 and len(parts) <= 8 else ""
+        yield (
+            show(f"{_name(lesson, r, k)} {worked}", _ending(found))
+            if worked
+            else show(result(_name(lesson, r, k), found))
+        )
+
+
+def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Block]:
+    t, lines = notation.Labelled("t", "t"), []
+    for piece in model.pieces(t):
+        with near({t: inner_point(piece.low, piece.high)}):
+            found = model.mass(-oo, t)
+        span = (
+            ""
+            if (piece.low, piece.high) == (-oo, oo)
+            else rf"\quad \text{{for }} {notation.interval(piece.low, piece.high, 't', given)}"
+        )
+        lines.append(f"{lesson.sub('F', k)}(t) {relation(found)} {brief(found)} {span}")
+    yield say(f"The {model.title} class ${lesson.symbol(k)}$ has the distribution function")
+    yield show(*lines)
+
+
+def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]) -> Iterator[str]:
+    """One region's probability, set up but not yet worked out."""
+    model, x = lesson.setting.models[k], lesson.x
+    share = "" if region.chance(r) == 1 else rf"{put(region.chance(r), brief)} \cdot "
+
+    def end(value: Expr) -> str:
+        return given(value) if value.is_Rational or value not in names else names[value]
+
+    if model.discrete:
+        if region.low == region.high or lesson.words:
+            yield share + put(model.mass(region.low, region.high))
+        else:
+            term = formulas.density(model, lesson.setting.x) if formulas.is_spelt_out(model) else lesson.f(k)
+            yield rf"{share}\sum_{{{x} = {given(region.low)}}}^{{{given(region.high)}}} " + (
+                rf"\left[{term}\right]" if " + " in term else term
+            )
+    elif isinstance(model, (Density, Uniform)):
+        for piece in model.pieces(lesson.setting.x[0]):
+            low, high = larger(piece.low, region.low), smaller(piece.high, region.high)
+            if compare(low, high) < 0:
+                height = curve(piece.terms)
+                yield (
+                    rf"{share}\int_{{{end(low)}}}^{{{end(high)}}} "
+                    + (rf"\left({height}\right)" if " + " in height or " - " in height else height)
+                    + rf" \, d{x}"
+                )
+    elif not model.formula:
+        yield rf"{share}\int_{{{end(region.low)}}}^{{{end(region.high)}}} {lesson.f(k)} \, d{x}"
+    else:
+
+        def below(value: Expr) -> str:
+            if isinstance(model, Normal):
+                return rf"\Phi\left(\frac{{{minus(end(value), model.mean)}}}{{{given(model.sd)}}}\right)"
+            return rf"{lesson.sub('F', k)}\left({end(value)}\right)"
+
+        text = ("1" if region.high is oo else below(region.high)) + (
+            "" if region.low == -oo else f" - {below(region.low)}"
+        )
+        yield rf"{share}\left[{text}\right]" if share else text
+
+
+def _normal_laws(lesson: Lesson) -> Iterator[Block]:
+    analysis, x = lesson.analysis, lesson.x
+    try:
+        quadric, bands = analysis.bands
+    except NoClosedForm:
+        yield say(
+            "Each region is made of boxes, and the features are independent, so a box's probability is a product of one factor for each feature."
+        )
+        return
+    if len(bands) > 2:
+        cuts = listed(f"${brief(band.low)}$" for band in bands[1:])
+        order = listed([lesson.decision(band.action) for band in bands], "then")
+        yield say(
+            rf"The decision depends only on $h = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$. As $h$ rises through ",
+            cuts,
+            ", it is ",
+            order,
+            ".",
+        )
+    if quadric.only_sign() is not None and len(bands) == 2:
+        yield say("The function $h$ keeps one sign, so one decision is certain.")
+        return
+    for k, model in enumerate(lesson.fits):
+        try:
+            line = projection(quadric, model)
+        except NoClosedForm:
+            yield say(
+                f"Both lines pass through the mean of ${lesson.symbol(k)}$. After whitening, that class is the same in every direction, so a region's probability is its share of the full angle."
+            )
+            continue
+        if quadric.is_linear and isinstance(line.law, Normal):
+            yield say(
+                f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and $P(h < 0) = \\Phi(-\\mu/\\sigma)$ with"
+            )
+            yield show(
+                rf"\mu = {B}{T} {lesson.sub(MEAN, k)} + c {equals(line.law.mean + quadric.c)},\quad"
+                rf" \sigma^2 = {B}{T} {lesson.sub(COVARIANCE, k)} {B} {equals(line.law.variance)}"
+            )
+        elif isinstance(line.law, Normal):
+            u = notation.combination(zip(line.direction, map(tex, lesson.setting.x)))
+            yield say(
+                f"The function $h = {formulas.polynomial(line.coefficients, 'u')}$ depends only on $u = {u}$. Under ${lesson.symbol(k)}$, $u$ is normal with mean ${brief(line.law.mean)}$ and variance ${brief(line.law.variance)}$."
+            )
+        else:
+            freedom = brief(2 * line.law.parameters["shape"])
+            yield say(
+                rf"Under ${lesson.symbol(k)}$, $h = {formulas.polynomial(line.coefficients, 'Q')}$, where $Q$ is $\chi^2$ with ${freedom}$ degrees of freedom, a sum of squares of standardized parts of ${x}$."
+            )
+
+
+@titled("Confusion matrix")
+def matrix(lesson: Lesson) -> Iterator[Block]:
+    yield say("Each column adds up to $1$, which gives the remaining entries.")
+    yield table(
+        ["Decision", *(prose("true ", lesson.who(k)) for k in lesson.setting.classes)],
+        [
+            [lesson.decision(r), *(Math(_entry(each)) for each in row)]
+            for r, row in enumerate(lesson.analysis.confusion)
+        ],
+    )
+
+
+def _entry(number: Expr) -> str:
+    return notation.approx(number) if number.is_Rational or number.has(Approximate) else short(number)
+
+
+@titled("False alarms and misses")
+def rates(lesson: Lesson) -> Iterator[Block]:
+    found = lesson.analysis.confusion
+    yield say(
+        "The positive class is ",
+        lesson.who(1),
+        ". A false alarm decides it wrongly, a miss decides the other class when it is true, and a detection finds it.",
+    )
+    yield box(
+        *(
+            result(f"P_{letter} = {_name(lesson, r, k)}", found[r][k])
+            for letter, r, k in (("F", 1, 0), ("M", 0, 1), ("D", 1, 1))
+        )
+    )
+
+
+def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], costs: bool) -> Block:
+    setting, found = lesson.setting, lesson.analysis.confusion
+    pairs = [([setting.loss[r][k]] * costs + [setting.priors[k]], found[r][k]) for r, k in entries]
+    return (
+        show(name, f"{sign_for(number for _, number in pairs)} {weighted_sum(pairs)}")
+        if len(pairs) <= _MOST_WORKED
+        else show(name)
+    )
+
+
+@titled("Probability of error")
+def error(lesson: Lesson) -> Iterator[Block]:
+    found, classes = lesson.analysis.error, lesson.setting.classes
+    entries = [(r, k) for k in classes for r in classes if r != k]
+    terms = (
+        " + ".join(rf"{lesson.sub('P', k)}\, {_name(lesson, r, k)}" for r, k in entries)
+        if len(entries) == 2
+        else r"\sum_k P_k \sum_{r \ne k} P(r \mid k)"
+    )
+    yield say(
+        "By total probability, each class's chance of a wrong decision counts in proportion to its prior.",
+        " A reject is not an error." * lesson.setting.reject,
+    )
+    yield _mean_of(lesson, f"P_e = {terms}", entries, costs=False)
+    yield box(result("P_e", found))
+    if share := percent(found):
+        yield say(f"So about {share} of all objects are misclassified.")
+
+
+@titled("Accuracy")
+def accuracy(lesson: Lesson) -> Iterator[Block]:
+    reject = lesson.setting.reject
+    yield say(
+        "Every object that is neither misclassified nor rejected is classified correctly."
+        if reject
+        else "Every other object is classified correctly."
+    )
+    yield box(result(r"P_c = 1 - P_e" + r" - P(\text{reject})" * reject, lesson.analysis.accuracy))
+
+
+@titled("Reject rate")
+def reject_rate(lesson: Lesson) -> Iterator[Block]:
+    name, last = r"P(\text{reject})", len(lesson.actions) - 1
+    if lesson.setting.reject:
+        yield _mean_of(
+            lesson,
+            rf"{name} = \sum_k P_k\, P(\text{{reject}} \mid k)",
+            [(last, k) for k in lesson.setting.classes],
+            costs=False,
+        )
+    yield box(result(name, lesson.analysis.reject_rate))
+
+
+@titled("Overall risk")
+def risk(lesson: Lesson) -> Iterator[Block]:
+    setting, analysis = lesson.setting, lesson.analysis
+    if isinstance(analysis.rule, Minimax):
+        yield say("The worst risk over all priors is the larger of the two classes' own risks.")
+        for k, own in enumerate(analysis.class_risks):
+            pairs = [([row[k]], chances[k]) for row, chances in zip(setting.loss, analysis.confusion) if row[k] != 0]
+            yield show(
+                rf"{lesson.sub('R', k)} = \sum_r L_{{r k}}\, P(r \mid {lesson.symbol(k)}) {sign_for(n for _, n in pairs)} {weighted_sum(pairs)} {equals(own)}"
+            )
+    else:
+        yield say("The risk is the mean loss: each loss, times the probability that it is incurred.")
+        entries = [(r, k) for k in setting.classes for r in setting.actions if setting.loss[r][k] != 0]
+        yield _mean_of(lesson, r"R = \sum_k \sum_r L_{rk}\, P_k\, P(r \mid k)", entries, costs=True)
+    yield box(result("R", analysis.risk))
+    if lesson.costs == "utility":
+        yield say(f"The expected utility is $-R {equals(-analysis.risk)}$.")
+
+
+@titled("The rules side by side")
+def comparison(lesson: Lesson) -> Iterator[Block]:
+    setting, rows = lesson.setting, []
+    columns = {"Thresholds": lesson.analysis.on_line, "$P_F$": setting.is_binary, "$P_M$": setting.is_binary}
+    columns |= {"Error": not setting.named_actions, "Risk": not setting.is_zero_one}
+    for each in lesson.comparison:
+        cells = {
+            "Thresholds": lambda a: r",\ ".join(map(short, a.partition.thresholds)) or r"\text{none}",
+            "$P_F$": lambda a: short(a.confusion[1][0]),
+            "$P_M$": lambda a: short(a.confusion[0][1]),
+            "Error": lambda a: short(a.error),
+            "Risk": lambda a: short(a.expected(setting.loss)),
+        }
+        rows.append(
+            [rule_name(lesson, each.rule), *(Math(cells[name](each)) for name, shown in columns.items() if shown)]
+        )
+    yield say("Each rule is worked out in the same way, and scored against the same classes, priors and losses.")
+    yield table(["Rule", *(name for name, shown in columns.items() if shown)], rows)
+    yield remark(f"No rule can have a lower {'error' if setting.is_zero_one else 'risk'} than the Bayes rule.")
+
+
+@titled("Each feature alone")
+def features(lesson: Lesson) -> Iterator[Block]:
+    yield say(
+        "Dropping the other features leaves each class's marginal distribution. The Bayes rule on that one feature has these thresholds and this error:"
+    )
+    rows = []
+    for name, alone in zip(lesson.features, lesson.features_alone):
+        cuts = (
+            r",\ ".join(map(short, alone.partition.thresholds)) or r"\text{none}"
+            if alone.on_line
+            else r"\text{by value}"
+        )
+        rows.append([Plain(name), Math(cuts), formulas.value(alone.error)])
+    yield table(["Feature", "Thresholds", "Error"], rows)
+    if not Add(*[each.error**2 for each in lesson.features_alone]).free_symbols and len(rows) > 1:
+        yield say(
+            "From the best to the worst: ", listed([Plain(lesson.features[j]) for j in lesson.ranking], "then"), "."
+        )
+    if lesson.keep_below is not None:
+        kept = listed([Plain(lesson.features[j]) for j in lesson.selection]) if lesson.selection else prose("none")
+        yield say(f"Keeping those with an error below ${given(lesson.keep_below)}$ leaves ", kept, ".")
+        yield remark("This ranking looks at one feature at a time. Two weak features can still be strong together.")

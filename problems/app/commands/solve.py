@@ -1,0 +1,39 @@
+"""`derive solve`: a problem's worked solution."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from problems.errors import InputError
+
+EXAMPLE = "derive solve pulse -o pulse.pdf"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("problem", help="a problem file, or the name of a built-in problem")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write a .pdf, .tex, .html or .md file")
+    parser.add_argument("--fragment", action="store_true", help="with a .tex file: leave out the preamble, to \\input")
+    parser.add_argument("--json", action="store_true", help="print the results and their checks as JSON")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from problems.api import solve
+
+    if not all("=" in each for each in arguments.set):
+        raise InputError("--set: write it as NAME=VALUE, such as --set sigma=2")
+    if arguments.fragment and not arguments.output:
+        raise InputError("--fragment: name the .tex file to write with -o")
+    solution = solve(arguments.problem, dict(map(str.strip, each.split("=", 1)) for each in arguments.set))
+    if arguments.output:
+        solution.save(arguments.output, arguments.fragment)
+    if arguments.json:
+        print(json.dumps(solution.json(), ensure_ascii=False, allow_nan=False))
+    elif not arguments.output:
+        print(solution)
+    if failed := solution.failed:
+        print(f"derive: {', '.join(failed)} failed the numeric check; do not trust this solution", file=sys.stderr)
+    return 3 if failed else 0

@@ -1,0 +1,88 @@
+"""Setting a result beside its independent numeric value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+from sympy import Basic, Expr, Piecewise, Rational, S, Symbol
+
+from derive.balls import ball_function, narrow_ball, to_float, uncertainty
+from numeric.estimate import Array, Estimate, Inconclusive
+from problems.witness import Estimated
+
+RELATIVE = 1e-10
+_TOO_LOOSE = 0.3
+
+
+@dataclass(frozen=True)
+class Check:
+    method: str
+    expected: Any
+    observed: Any
+    tolerance: float  # relative; zero where the two must be the same
+    passed: bool
+    sharp: bool = True  # False where the method's own margin is so wide that passing confirms little
+    quantity: str = ""
+
+
+def leaves(tree: Any) -> list[Any]:
+    if isinstance(tree, dict):
+        return leaves(list(tree.values()))
+    return [leaf for each in tree for leaf in leaves(each)] if isinstance(tree, (tuple, list, np.ndarray)) else [tree]
+
+
+def is_estimated(tree: Any) -> bool:
+    return any(isinstance(leaf, Basic) and leaf.has(Estimated) for leaf in leaves(tree))
+
+
+def against(claim: Any, estimate: Estimate) -> Check:
+    """Every entry must agree relative to its own size, beyond the two sides' stated errors."""
+    exact = leaves(claim)
+    expected = np.array([to_float(each) if isinstance(each, Expr) else each for each in exact], float)
+    observed, error = (
+        np.ravel(each) for each in np.broadcast_arrays(np.asarray(estimate.value, float), estimate.error)
+    )
+    if expected.shape != observed.shape:
+        return Check(estimate.method, expected.tolist(), observed.tolist(), RELATIVE, False)
+    if np.isnan(observed).any():
+        raise Inconclusive("floating point gives no number here")
+    finite = np.isfinite(observed)
+    margin = error + [uncertainty(each) if isinstance(each, Expr) else 0 for each in exact]
+    allowed = np.where(finite, RELATIVE * np.abs(observed) + margin + 1e-305, 0)
+    passed = bool(((expected == observed) | (np.abs(expected - observed) <= allowed)).all())
+    size = np.abs(np.where(finite, expected, 0)).max(initial=0)
+    tolerance = float(allowed.max() / size) if size else RELATIVE
+    underflow = not size and any(isinstance(e, Expr) and e.is_finite and not narrow_ball(e).contains(0) for e in exact)
+    sharp = tolerance < _TOO_LOOSE and not underflow and bool(size or allowed.max(initial=0) < 1e-6 or finite.size == 0)
+    shape = np.shape(estimate.value)
+    return Check(
+        estimate.method, expected.reshape(shape).tolist(), observed.reshape(shape).tolist(), tolerance, passed, sharp
+    )
+
+
+def same(claim: Any, observed: Any, method: str) -> Check:
+    return Check(method, claim, observed, 0.0, bool(claim == observed))
+
+
+def values_at(formula: Expr, x: Sequence[Symbol], points: Array) -> list[float]:
+    """The claimed formula at floating-point places, with no rounding of its own."""
+    rows = np.reshape(points, (len(points), -1))
+    if formula.has(Piecewise):
+        values = [formula.xreplace(dict(zip(x, map(Rational, row.tolist())))) for row in rows]
+        return [np.nan if value.has(S.NaN, S.ComplexInfinity) else to_float(value) for value in values]
+    function = ball_function(formula, tuple(x), 256)
+    with ctx.workprec(256):
+        return [float(function(*map(arb, row.tolist())).mid()) for row in rows]
+
+
+def relabelled(estimate: Estimate, method: str) -> Estimate:
+    return Estimate(estimate.value, estimate.error, method)
+
+
+def entry(estimate: Estimate, *index: Any) -> Estimate:
+    value, error = np.broadcast_arrays(estimate.value, estimate.error)
+    return Estimate(value[index], error[index], estimate.method)

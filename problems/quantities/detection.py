@@ -1,0 +1,153 @@
+"""Quantities of two classes: the likelihood ratio, the ROC curve, the bounds, and Anderson's function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Piecewise, Rational, log
+
+from derive.balls import uncertainty
+from derive.detection import likelihood_ratio
+from derive.rules import Bayes, Minimax
+from derive.telling import bounds, costs
+from derive.telling import detection as tell
+from numeric.estimate import Estimate, Inconclusive
+from problems.quantities.checking import Check, against, is_estimated, values_at
+from problems.quantities.points import trial_and_points
+from problems.quantities.quantity import CASES, MODELS, TWO_CLASSES, TWO_DECISIONS, Quantity, need
+from problems.quantities.regions import RULE
+from problems.witness import Witness, experiment, floats, mean_loss
+
+
+def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
+    points = witness.experiment.probe_points(8)
+    logs = witness.experiment.log_densities(points)
+    value, error = np.broadcast_arrays(logs.value, logs.error)
+    claimed = (
+        np.log(values_at(claim, witness.problem.x, points))
+        if claim.has(Piecewise)
+        else values_at(log(claim, evaluate=False), witness.problem.x, points)
+    )
+    gap = value[:, 1] - value[:, 0]
+    shown = (np.abs(gap) < 700) | np.isinf(gap) | (not claim.has(Piecewise))
+    yield against(
+        np.array(claimed)[shown], Estimate(gap[shown], 1e-14 + error.sum(1)[shown], "log densities at random points")
+    )
+
+
+def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
+    trial = witness.experiment
+    check = against(claim, trial.level_again() if is_estimated(claim) else trial.level())
+    yield check if check.passed or not 0 < floats(claim) < np.inf else _same_test(witness, floats(claim), check)
+
+
+def _same_test(witness: Witness, level: float, failed: Check) -> Check:
+    """Where the ratio skips some values, any level among them gives the same test."""
+    if witness.problem.rule.name not in ("minimax", "neyman-pearson"):
+        return failed
+    odds = Rational(level)
+    other = against(
+        experiment(witness.setting.plain((odds / (1 + odds), 1 / (1 + odds)))).confusion().value,
+        witness.experiment.confusion(),
+    )
+    return replace(other, method="the test at this level, by quadrature") if other.passed else failed
+
+
+def _check_prior(witness: Witness, claim: Expr) -> Iterator[Check]:
+    minimax = experiment(replace(witness.setting, rule=Minimax(), believed=None))
+    check = against(claim, minimax.least_favourable_prior())
+    if is_estimated(claim) or (not check.passed and 0 <= floats(claim) <= 1):
+        # The defining property, which holds too where several priors are equally unfavourable.
+        prior = Rational(min(max(floats(claim), 1e-15), 1 - 1e-15))
+        setting = replace(witness.setting, rule=Bayes(), priors=(prior, 1 - prior))
+        confusion = experiment(setting).confusion_again()
+        worst = max(mean_loss(minimax.confusion(), setting.loss, each).value for each in ([1, 0], [0, 1]))
+        risk = mean_loss(confusion, setting.loss, setting.priors)
+        margin = mean_loss(minimax.confusion(), setting.loss, [1, 1]).error
+        check = against(
+            worst, Estimate(risk.value, risk.error + margin, "Bayes risk at this prior against minimax risk")
+        )
+    yield check
+
+
+def _check_roc(witness: Witness, claim: Any) -> Iterator[Check]:
+    inner = [point for point in claim if 0 < floats(point[0]) < 1 - 1e-6]
+    trial = experiment(witness.setting.plain())
+    if not inner:
+        raise Inconclusive("the curve has no point between its ends")
+    found = trial.detection_at(np.array([floats(point[0]) for point in inner]))
+    # An estimated false-alarm rate moves the detection rate by its error times the curve's slope.
+    slack = [16 * uncertainty(point[0]) for point in inner]
+    yield against([point[1] for point in inner], Estimate(found.value, found.error + np.array(slack), found.method))
+
+
+def _check_auc(witness: Witness, claim: Expr) -> Iterator[Check]:
+    yield against(claim, witness.experiment.auc_again() if is_estimated(claim) else witness.experiment.auc())
+
+
+def _check_bhattacharyya(witness: Witness, claim: Expr) -> Iterator[Check]:
+    trial = witness.experiment
+    yield against(claim, (trial.chernoff_bound_again if is_estimated(claim) else trial.chernoff_bound)(0.5))
+
+
+def _check_chernoff(witness: Witness, claim: Expr) -> Iterator[Check]:
+    s, bound = witness.experiment.chernoff_optimum()
+    yield against(claim, witness.experiment.chernoff_bound_again(float(s.value)) if is_estimated(claim) else bound)
+
+
+def _check_exponent(witness: Witness, claim: Expr) -> Iterator[Check]:
+    s, bound = witness.experiment.chernoff_optimum()
+    if is_estimated(claim):
+        there = witness.experiment.chernoff_bound_again(floats(claim))
+        yield against(bound.value, Estimate(there.value, there.error + bound.error, "the bound at this exponent"))
+    else:
+        yield against(claim, s)
+
+
+def _check_anderson(witness: Witness, claim: Any) -> Iterator[Check]:
+    trial, points = trial_and_points(witness)
+    risks = trial.conditional_risks(points)
+    value, error = np.broadcast_arrays(risks.value, risks.error)
+    r, s = np.triu_indices(value.shape[1], 1)
+    yield against(
+        claim, Estimate(value[:, r] - value[:, s], error[:, r] + error[:, s], "differences of conditional risks")
+    )
+
+
+def _check_anderson_level(witness: Witness, claim: Expr) -> Iterator[Check]:
+    risks = witness.loss @ [floats(claim), 1 - floats(claim)]
+    yield against(risks[0], Estimate(risks[1], 1e-14 * np.abs(witness.loss).max(), "equal risks at this posterior"))
+
+
+_TWO = (MODELS, TWO_CLASSES)
+_BINARY = (TWO_CLASSES, TWO_DECISIONS)
+_RATIO_RULE = need(lambda p: p.rule.name not in ("typed", "mahalanobis", "euclidean"), "a likelihood-ratio rule")
+QUANTITIES = (
+    Quantity("likelihood_ratio", lambda w: likelihood_ratio(w.analysis), _check_ratio, (tell.ratio,), _TWO),
+    Quantity(
+        "likelihood_threshold",
+        lambda w: w.analysis.level,
+        _check_level,
+        (*RULE, tell.test),
+        (MODELS, *_BINARY, _RATIO_RULE),
+    ),
+    Quantity(
+        "least_favourable_prior",
+        lambda w: w.analysis.least_favourable_prior,
+        _check_prior,
+        (*RULE, costs.least_favourable),
+        (MODELS, *_BINARY),
+    ),
+    Quantity("roc", lambda w: [point[1:] for point in w.roc], _check_roc, (tell.roc,), _TWO),
+    Quantity("auc", lambda w: w.auc, _check_auc, (tell.auc,), _TWO),
+    Quantity(
+        "bhattacharyya_bound", lambda w: w.bhattacharyya.value, _check_bhattacharyya, (bounds.bhattacharyya,), _TWO
+    ),
+    Quantity("chernoff_bound", lambda w: w.chernoff.value, _check_chernoff, (bounds.chernoff,), _TWO),
+    Quantity("chernoff_exponent", lambda w: w.chernoff.s, _check_exponent, (bounds.chernoff,), _TWO),
+    Quantity("anderson_level", lambda w: w.anderson_level, _check_anderson_level, (costs.anderson,), _BINARY),
+    Quantity("anderson_values", lambda w: w.anderson_values, _check_anderson, (costs.anderson,), (CASES,)),
+)

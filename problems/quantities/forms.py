@@ -1,0 +1,151 @@
+"""A result's three outward forms: floats, strings that SymPy reads, and LaTeX."""
+
+from __future__ import annotations
+
+import builtins
+import keyword
+import math
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Float, Rational, Symbol
+from sympy.printing.str import StrPrinter
+
+from derive import notation
+from derive.balls import to_float, uncertainty
+from derive.discriminants import by_monomial
+from derive.roots import Root
+from derive.special import in_sympy_terms
+from problems.problem import Problem
+from problems.quantities.checking import leaves
+
+_LONGEST_INTEGER = 13_000  # bits; Python refuses to print much longer ones
+
+
+class _Printer(StrPrinter):
+    def _print_Symbol(self, symbol: Symbol) -> str:
+        taken = hasattr(sympy, symbol.name) or hasattr(builtins, symbol.name) or keyword.iskeyword(symbol.name)
+        return f"Symbol({symbol.name!r})" if taken else str(symbol.name)
+
+
+def _mapped(tree: Any, leaf: Callable[[Basic], Any]) -> Any:
+    if isinstance(tree, dict):
+        return {key: _mapped(item, leaf) for key, item in tree.items()}
+    if isinstance(tree, (list, tuple)):
+        return [_mapped(item, leaf) for item in tree]
+    return leaf(tree) if isinstance(tree, Basic) else tree
+
+
+def _by_coefficient(tree: Any, shape: str, problem: Problem) -> Any:
+    """A polynomial surface as its coefficients, by monomials in the features' names."""
+    if shape == "surfaces":
+        return {key: _by_coefficient(each, "surface", problem) for key, each in tree.items()}
+    if shape != "surface" or (found := by_monomial(tree, problem.x)) is None:
+        return tree
+
+    def name(monomial: Expr) -> str:
+        powers = monomial.as_powers_dict()
+        factors = [
+            f if powers[x] == 1 else f"{f}^{powers[x]}" for f, x in zip(problem.features, problem.x) if x in powers
+        ]
+        return "*".join(factors) or "1"
+
+    return {name(monomial): coefficient for monomial, coefficient in found.items()}
+
+
+def number(value: Expr) -> float | str:
+    """With no digit that is not known. Infinities are words, as JSON has none."""
+    result, error = to_float(value), uncertainty(value)
+    if math.isinf(result):
+        return "inf" if result > 0 else "-inf"
+    return round(result, notation.known_places(error)) + 0.0 if error else result
+
+
+def _in_decimals(formula: Basic) -> Basic:
+    if isinstance(formula, Expr) and formula.is_number:
+        keep = formula.is_Integer or formula.is_infinite
+        return formula if keep else Float(number(formula), 15)
+    if formula.is_Add or formula.is_Mul:
+        constant, rest = formula.as_independent(*formula.free_symbols)
+        return formula.func(_in_decimals(constant), *map(_in_decimals, formula.func.make_args(rest)))
+    return formula.func(*map(_in_decimals, formula.args), evaluate=False) if formula.args else formula
+
+
+def value(tree: Any, shape: str, problem: Problem) -> Any:
+    symbols = {symbol for leaf in leaves(tree) if isinstance(leaf, Basic) for symbol in leaf.free_symbols}
+    if tree is None or symbols - set(problem.x):
+        return None
+    return _mapped(
+        _by_coefficient(tree, shape, problem),
+        lambda leaf: (
+            number(leaf) if isinstance(leaf, Expr) and leaf.is_number else _Printer().doprint(_in_decimals(leaf))
+        ),
+    )
+
+
+def errors(tree: Any, shape: str, problem: Problem) -> Any:
+    """How far each estimate may be from the truth, its rounding included; None where all are known in full."""
+
+    def bound(leaf: Basic) -> float:
+        error = uncertainty(leaf) if isinstance(leaf, Expr) and leaf.is_number else 0.0
+        return error and 10.0 ** -notation.known_places(error)
+
+    bounds = _mapped(_by_coefficient(tree, shape, problem), bound) if tree is not None else None
+    return bounds if any(isinstance(each, float) and each for each in leaves(bounds)) else None
+
+
+def text(formula: Basic) -> str | None:
+    if formula.has(Root) or any(max(abs(r.p), r.q).bit_length() > _LONGEST_INTEGER for r in formula.atoms(Rational)):
+        return None
+    return str(_Printer().doprint(in_sympy_terms(formula)))
+
+
+def exact(tree: Any, shape: str, problem: Problem) -> Any:
+    if tree is None or (problem.fitted and problem.fitted.rounded and any(isinstance(e, Basic) for e in leaves(tree))):
+        return None
+    strings = _mapped(_by_coefficient(tree, shape, problem), text)
+    return None if set(leaves(strings)) == {None} else strings
+
+
+def _escaped(words: str) -> str:
+    special = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    return r"\text{" + "".join(special.get(c, "\\" + c if c in "&%$#_{}" else c) for c in words) + "}"
+
+
+def _written(leaf: Any) -> str:
+    if not isinstance(leaf, Basic):
+        return _escaped(str(leaf))
+    if isinstance(leaf, Expr) and leaf.is_number:
+        return notation.tex(leaf) if leaf.is_infinite or notation.is_tidy(leaf) else notation.decimal(leaf, 10)
+    return notation.brief(leaf)
+
+
+def latex(tree: Any, shape: str, problem: Problem) -> str:
+    """Exact where that is short enough to read, otherwise to ten digits."""
+    if shape == "regions":
+        return r",\quad ".join(
+            f"{latex(region['class'], 'names', problem)}\\colon\\ {_region(region, problem)}" for region in tree
+        )
+    if isinstance(tree, dict):
+        return r",\quad ".join(f"{_escaped(key)}\\colon\\ {_written(each)}" for key, each in tree.items())
+    if not isinstance(tree, (list, tuple)):
+        return _written(tree)
+    if shape == "numbers" and tree and isinstance(tree[0], (list, tuple)) and not isinstance(tree[0][0], (list, tuple)):
+        return notation.matrix(tree, _written)
+    parts = [latex(each, shape, problem) for each in tree]
+    braced = [
+        rf"\left\{{{part}\right\}}" if shape == "names" and isinstance(e, list) else part
+        for part, e in zip(parts, tree)
+    ]
+    return r",\ ".join(braced) or r"\emptyset"
+
+
+def _region(region: dict[str, Any], problem: Problem) -> str:
+    if "where" in region:
+        return notation.brief(region["where"])
+    if isinstance(region["from"], str):
+        return _escaped(region["from"])
+    return notation.interval(
+        region["from"], region["to"], notation.tex(problem.x[0]), _written, problem.models[0].discrete
+    )

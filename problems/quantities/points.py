@@ -1,0 +1,119 @@
+"""Quantities at the points to classify, or for given posteriors or likelihoods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from sympy import sqrt
+
+from derive.telling import classes, costs
+from derive.telling import points as tell
+from numeric import decide, families
+from numeric.estimate import Array, Estimate
+from numeric.experiment import Experiment
+from problems.quantities.checking import Check, against
+from problems.quantities.quantity import CASES, MODELS, POINTS, Quantity, Work
+from problems.witness import Witness, floats
+
+
+def trial_and_points(witness: Witness) -> tuple[Experiment, Array]:
+    """Given rows are the outcomes of a table, with one more outcome to take up what is left of each column."""
+    problem = witness.problem
+    if problem.models:
+        return witness.experiment, witness.points
+    given = np.array(floats(problem.posteriors or problem.likelihoods))
+    given = given / given.sum(1, keepdims=True) / (len(given) + 1)
+    values = np.arange(len(given) + 1.0)
+    models = [families.build("table", {"values": values, "probabilities": [*each, 1 - each.sum()]}) for each in given.T]
+    priors = np.full(len(models), 1 / len(models)) if problem.posteriors else witness.priors
+    rule = decide.MaximumLikelihood() if problem.rule.name == "ml" else decide.Bayes()
+    return Experiment(models, priors, witness.loss, rule), values[:-1]
+
+
+def _checked(name: str) -> Callable[[Witness, Any], Iterator[Check]]:
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        trial, points = trial_and_points(witness)
+        yield against(claim, getattr(trial, name)(points))
+
+    return check
+
+
+def _check_distances(witness: Witness, claim: Any) -> Iterator[Check]:
+    squared = witness.experiment.squared_distances(witness.points)
+    root = np.sqrt(squared.value)
+    yield against(claim, Estimate(root, np.sqrt(squared.value + squared.error) - root, squared.method))
+
+
+def _decisions(work: Work) -> list[Any]:
+    return [
+        work.actions[best[0]] if len(best) == 1 else [work.actions[each] for each in best] for best in work.decisions
+    ]
+
+
+def _check_decisions(witness: Witness, claim: Any) -> Iterator[Check]:
+    trial, points = trial_and_points(witness)
+    observed = [[witness.problem.actions[action] for action in best] for best in trial.decisions(points)]
+    claimed = [each if isinstance(each, list) else [each] for each in claim]
+    # Floats may see a tie where there is a narrow winner, but never the other way round.
+    agrees = len(claimed) == len(observed) and all(set(ours) <= set(best) for ours, best in zip(claimed, observed))
+    shown = [best[0] if len(best) == 1 else best for best in observed]
+    yield Check("comparing in floating point", claim, shown, 0.0, agrees)
+
+
+_AT_POINTS = (MODELS, POINTS)
+_DISTANCES = (classes.needed_inverses, tell.distances)
+QUANTITIES = (
+    Quantity("squared_distances", lambda w: w.squared_distances, _checked("squared_distances"), _DISTANCES, _AT_POINTS),
+    Quantity(
+        "distances",
+        lambda w: [list(map(sqrt, row)) for row in w.squared_distances],
+        _check_distances,
+        _DISTANCES,
+        _AT_POINTS,
+    ),
+    Quantity(
+        "densities",
+        lambda w: [case.densities for case in w.cases],
+        _checked("densities"),
+        (tell.densities,),
+        _AT_POINTS,
+    ),
+    Quantity(
+        "scores",
+        lambda w: [case.scores for case in w.cases],
+        _checked("scores"),
+        (classes.needed_inverses, classes.discriminants, tell.scores),
+        _AT_POINTS,
+    ),
+    Quantity(
+        "posteriors",
+        lambda w: [case.posteriors for case in w.cases],
+        _checked("posteriors"),
+        (tell.densities, tell.posteriors),
+        (CASES,),
+    ),
+    Quantity(
+        "conditional_risks",
+        lambda w: [case.conditional_risks for case in w.cases],
+        _checked("conditional_risks"),
+        (tell.densities, tell.posteriors, tell.conditional_risks),
+        (CASES,),
+    ),
+    Quantity(
+        "decisions",
+        _decisions,
+        _check_decisions,
+        (
+            classes.needed_inverses,
+            classes.needed_discriminants,
+            costs.rule,
+            costs.level,
+            *tell.EVIDENCE,
+            tell.decisions,
+        ),
+        (CASES,),
+        "names",
+    ),
+)

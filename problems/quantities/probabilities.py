@@ -1,0 +1,175 @@
+"""How well a rule does: its confusion matrix, and the means that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from derive.rules import Minimax
+from derive.setting import Setting
+from derive.telling import probabilities as tell
+from numeric import statistics
+from numeric.decide import Bayes
+from numeric.estimate import Estimate
+from numeric.experiment import Experiment, marginal
+from problems.quantities.checking import Check, against, entry, is_estimated, same
+from problems.quantities.quantity import CLASS_DECISIONS, MODELS, TWO_CLASSES, Quantity, Work, need
+from problems.quantities.regions import REGIONS
+from problems.witness import Witness, error_counts, experiment, floats, mean_loss, model
+
+CONFUSION = (*REGIONS, tell.confusion)
+Measure = Callable[[Setting, Estimate], Estimate]
+
+
+def observed_confusion(trial: Experiment, claim: Any) -> Estimate:
+    return trial.confusion_again() if is_estimated(claim) else trial.confusion()
+
+
+def _checked_by(measure: Measure, simulate: bool = False) -> Callable[[Witness, Any], Iterator[Check]]:
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        yield against(claim, measure(witness.setting, observed_confusion(witness.experiment, claim)))
+        if simulate:
+            yield against(claim, measure(witness.setting, witness.experiment.simulated()))
+        reduced = witness.problem.reduction
+        if reduced and reduced.kind != "all":
+            pairs = statistics.comparisons(
+                list(map(model, reduced.raw)), witness.models, reduced.n, reduced.kind, floats(reduced.centre)
+            )
+            # These confirm the statistic, not the number.
+            yield from (replace(against(*pair), sharp=False) for pair in pairs)
+
+    return check
+
+
+def _error(setting: Setting, confusion: Estimate) -> Estimate:
+    return mean_loss(confusion, error_counts(setting), setting.priors)
+
+
+def _accuracy(setting: Setting, confusion: Estimate) -> Estimate:
+    return mean_loss(confusion, np.eye(len(setting.loss), len(setting.priors)), setting.priors)
+
+
+def _reject_rate(setting: Setting, confusion: Estimate) -> Estimate:
+    counts = np.zeros(np.shape(confusion.value))
+    counts[-1] = setting.reject
+    return mean_loss(confusion, counts, setting.priors)
+
+
+def _risk(setting: Setting, confusion: Estimate) -> Estimate:
+    if isinstance(setting.basis.rule, Minimax):
+        return max(
+            (mean_loss(confusion, setting.loss, priors) for priors in ([1, 0], [0, 1])), key=lambda risk: risk.value
+        )
+    return mean_loss(confusion, setting.loss, setting.priors)
+
+
+def _rate(name: str, row: int, column: int) -> Quantity:
+    check = _checked_by(lambda setting, confusion: entry(confusion, row, column))
+    return Quantity(
+        name,
+        lambda w: w.analysis.confusion[row][column],
+        check,
+        (*CONFUSION, tell.rates),
+        (MODELS, TWO_CLASSES, CLASS_DECISIONS),
+    )
+
+
+def _feature_error(witness: Witness, feature: int, claim: Any) -> Estimate:
+    plain = witness.setting.plain()
+    alone = Experiment(
+        [marginal(each, feature) for each in witness.models], witness.priors, np.array(floats(plain.loss)), Bayes()
+    )
+    return _error(plain, observed_confusion(alone, claim))
+
+
+def _feature_errors(witness: Witness, claim: Any = None) -> Estimate:
+    found = [_feature_error(witness, j, claim and claim[j : j + 1]) for j in range(witness.problem.dimension)]
+    return Estimate(np.array([each.value for each in found]), np.array([each.error for each in found]), found[0].method)
+
+
+def _check_ranking(witness: Witness, claim: Any) -> Iterator[Check]:
+    errors = dict(zip(witness.problem.features, np.ravel(_feature_errors(witness).value)))
+    in_order = [errors[name] for name in claim]
+    rising = len(set(claim)) == len(errors) and all(a <= b * (1 + 1e-9) for a, b in zip(in_order, in_order[1:]))
+    yield same(True, bool(rising), "order of the errors by quadrature")
+
+
+def _check_selection(witness: Witness, claim: Any) -> Iterator[Check]:
+    errors, limit = np.ravel(_feature_errors(witness).value), floats(witness.problem.keep_below)
+    kept = [name for name, error in zip(witness.problem.features, errors) if error < limit * (1 - 1e-12)]
+    yield same(sorted(claim), sorted(kept), "errors by quadrature")
+
+
+def _compared(name: str, measure: Measure, *needs: Any) -> Quantity:
+    def derive(work: Work) -> list[Any]:
+        return [each.error if measure is _error else each.expected(each.setting.loss) for each in work.comparison]
+
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        for rule, value in zip((witness.problem.rule, *witness.problem.compare), claim):
+            setting = replace(witness.setting, rule=rule)
+            yield against(value, measure(setting, observed_confusion(experiment(setting), value)))
+
+    wanted = need(lambda p: p.compare, 'rules to set side by side; add compare = ["ml", ...]')
+    return Quantity(name, derive, check, (*CONFUSION, tell.comparison), (MODELS, wanted, *needs))
+
+
+_SCORED = (MODELS, CLASS_DECISIONS)
+_LIMIT = need(lambda p: p.keep_below is not None, "the error to stay under; add keep_below = 0.2 or the like")
+QUANTITIES = (
+    Quantity(
+        "confusion",
+        lambda w: w.analysis.confusion,
+        _checked_by(lambda _, found: found),
+        (*CONFUSION, tell.matrix),
+        (MODELS,),
+    ),
+    _rate("false_alarm_rate", 1, 0),
+    _rate("miss_rate", 0, 1),
+    _rate("detection_rate", 1, 1),
+    Quantity(
+        "error", lambda w: w.analysis.error, _checked_by(_error, simulate=True), (*CONFUSION, tell.error), _SCORED
+    ),
+    Quantity(
+        "reject_rate",
+        lambda w: w.analysis.reject_rate,
+        _checked_by(_reject_rate),
+        (*CONFUSION, tell.reject_rate),
+        (MODELS,),
+    ),
+    Quantity(
+        "accuracy",
+        lambda w: w.analysis.accuracy,
+        _checked_by(_accuracy),
+        (*CONFUSION, tell.error, tell.accuracy),
+        _SCORED,
+    ),
+    Quantity("risk", lambda w: w.analysis.risk, _checked_by(_risk), (*CONFUSION, tell.risk), (MODELS,)),
+    _compared("compared_errors", _error, CLASS_DECISIONS),
+    _compared("compared_risks", lambda setting, confusion: mean_loss(confusion, setting.loss, setting.priors)),
+    Quantity(
+        "feature_errors",
+        lambda w: [each.error for each in w.features_alone],
+        lambda witness, claim: [against(claim, _feature_errors(witness, claim))],
+        (tell.features,),
+        (MODELS,),
+    ),
+    Quantity(
+        "feature_ranking",
+        lambda w: [w.features[j] for j in w.ranking],
+        _check_ranking,
+        (tell.features,),
+        (MODELS,),
+        "names",
+    ),
+    Quantity(
+        "selected_features",
+        lambda w: [w.features[j] for j in w.selection],
+        _check_selection,
+        (tell.features,),
+        (MODELS, _LIMIT),
+        "names",
+    ),
+)

@@ -1,0 +1,181 @@
+"""Where each decision is taken: thresholds, regions and surfaces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sympy import And, Basic, Expr, Rational, true
+
+from derive.errors import Refusal
+from derive.regions import Region
+from derive.rules import Typed
+from derive.telling import classes, costs, line, surfaces
+from derive.telling.lesson import Lesson
+from numeric.estimate import Estimate, Inconclusive
+from problems.quantities.checking import Check, against, is_estimated, relabelled, same, values_at
+from problems.quantities.quantity import LINE, MODELS, TWO_DECISIONS, Quantity, Work, is_normal, need
+from problems.witness import Witness, floats
+
+RULE = (classes.needed_inverses, classes.needed_discriminants, costs.rule, costs.level)
+REGIONS = (*RULE, line.thresholds, surfaces.needed_boundaries, line.regions)
+CONIC = (
+    MODELS,
+    TWO_DECISIONS,
+    need(lambda p: p.dimension == 2, "two features"),
+    need(lambda p: is_normal(p) or p.rule.name in ("mahalanobis", "euclidean", "typed"), "normal classes"),
+)
+
+
+def _check_thresholds(witness: Witness, claim: Any) -> Iterator[Check]:
+    yield against(claim, witness.experiment.regions(tuple(floats(claim)))[0])
+
+
+def _regions(work: Work) -> list[dict[str, Any]]:
+    actions = work.problem.actions
+    if work.problem.dimension > 1:
+        return [{"class": name, "where": work.analysis.where(action)} for action, name in enumerate(actions)]
+
+    def described(region: Region) -> dict[str, Any]:
+        ends = {"from": work.spelt(region.low), "to": work.spelt(region.high)}
+        if region.share == 0:
+            return {**ends, "class": actions[region.action]}
+        return {**ends, "class": list(actions), "probabilities": [1 - region.share, region.share]}
+
+    return list(map(described, work.regions))
+
+
+def _holds(condition: Basic, witness: Witness, points: Any) -> list[bool]:
+    if isinstance(witness.problem.rule, Typed):
+        rows = np.reshape(points, (len(points), -1)).tolist()
+        return [condition.xreplace(dict(zip(witness.problem.x, map(Rational, row)))) == true for row in rows]
+    return np.all(
+        [np.greater(values_at(c.lhs, witness.problem.x, points), 0) for c in And.make_args(condition)], 0
+    ).tolist()
+
+
+def _check_regions(witness: Witness, claim: Any) -> Iterator[Check]:
+    experiment, problem = witness.experiment, witness.problem
+    if problem.dimension > 1:
+        points = experiment.probe_points(24)
+        inside = np.transpose([_holds(region["where"], witness, points) for region in claim])
+        clear = [(row, best) for row, best in zip(inside, experiment.decisions(points)) if len(best) == 1]
+        if not clear:
+            raise Inconclusive("the decisions tie everywhere")
+        yield same(
+            [np.flatnonzero(row).tolist() for row, _ in clear],
+            [best for _, best in clear],
+            "decisions at random points",
+        )
+        return
+    winners = [problem.actions.index(r["class"]) if "probabilities" not in r else -1 for r in claim]
+    if problem.words:
+        best = experiment.decisions(np.array([problem.words[0].index(region["from"]) for region in claim], float))
+        yield same(
+            True,
+            all(w in each or (w < 0 and len(each) > 1) for w, each in zip(winners, best)),
+            "comparing value by value",
+        )
+    elif problem.models[0].discrete:
+        runs = [(*floats([region["from"], region["to"]]), winner) for region, winner in zip(claim, winners)]
+        yield same(runs, [tuple(run) for run in experiment.runs()], "comparing value by value")
+    else:
+        inner = [region["from"] for region in claim[1:]]
+        thresholds, observed = experiment.regions(tuple(floats(inner)))
+        yield against(inner, thresholds)
+        ends = [floats(claim[0]["from"]), floats(claim[-1]["to"]), [region["to"] for region in claim[:-1]] == inner]
+        yield same([winners, ends], [list(observed), [-np.inf, np.inf, True]], "the decision on each stretch")
+    for region in claim:
+        if "probabilities" in region:
+            yield against(region["probabilities"][1], experiment.randomization())
+
+
+def _surface_check(witness: Witness, formula: Expr, r: int, s: int) -> Check:
+    experiment = witness.experiment
+    points = experiment.probe_points(8)
+    claimed = np.array(values_at(formula, witness.problem.x, points))
+    if isinstance(witness.problem.rule, Typed) or not _is_log_ratio(witness, r, s):
+        loss = experiment.conditional_risks(points).value if not isinstance(witness.problem.rule, Typed) else None
+        sides = (
+            np.sign(loss[:, s] - loss[:, r])
+            if loss is not None
+            else [1 if r in b else -1 for b in experiment.decisions(points)]
+        )
+        clear = (claimed != 0) & np.not_equal(sides, 0)
+        return same(
+            np.sign(claimed[clear]).tolist(), np.asarray(sides, float)[clear].tolist(), "signs at random points"
+        )
+    margin = experiment.margin(points, r, s)
+    known = ~np.isnan(claimed) & ~np.isnan(margin.value)
+    error = np.broadcast_to(margin.error, len(points))[known]
+    return against(claimed[known], Estimate(np.asarray(margin.value)[known], error, "log densities at random points"))
+
+
+def _is_log_ratio(witness: Witness, r: int, s: int) -> bool:
+    saving = np.sign(witness.loss[s] - witness.loss[r])
+    return witness.problem.rule.name != "bayes" or sorted(saving[saving != 0]) == [-1, 1]
+
+
+def _check_boundary(witness: Witness, claim: Expr) -> Iterator[Check]:
+    yield _surface_check(witness, claim, 0, 1)
+    if is_estimated(claim):
+        yield against(witness.experiment.level().value, witness.experiment.level_again())
+
+
+def _check_boundaries(witness: Witness, claim: Any) -> Iterator[Check]:
+    pairs = combinations(range(len(witness.problem.actions)), 2)
+    return (_surface_check(witness, formula, *pair) for formula, pair in zip(claim.values(), pairs))
+
+
+def _conic_part(work: Lesson, name: str) -> list[Expr]:
+    if not (found := getattr(work.conic, name)):
+        raise Refusal(f"the boundary is of the kind {work.conic.kind}, which has no {name.replace('_', '-')}")
+    return list(found)
+
+
+def _check_conic(place: int) -> Any:
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        found = witness.experiment.conic()[place]
+        if found is None:
+            raise Inconclusive("the conic is too nearly degenerate")
+        yield (
+            against(claim, relabelled(found, "a conic fitted to the rule"))
+            if place
+            else same(claim, found, "a conic fitted to the rule")
+        )
+
+    return check
+
+
+_SURFACE = (*RULE, surfaces.boundaries)
+QUANTITIES = (
+    Quantity(
+        "thresholds",
+        lambda w: w.analysis.partition.thresholds,
+        _check_thresholds,
+        (*RULE, line.thresholds),
+        (MODELS, LINE),
+        "thresholds",
+    ),
+    Quantity(
+        "boundary", lambda w: w.analysis.surfaces[0, 1], _check_boundary, _SURFACE, (MODELS, TWO_DECISIONS), "surface"
+    ),
+    Quantity(
+        "boundaries",
+        lambda w: {f"{w.actions[r]}/{w.actions[s]}": formula for (r, s), formula in w.analysis.surfaces.items()},
+        _check_boundaries,
+        _SURFACE,
+        (MODELS,),
+        "surfaces",
+    ),
+    Quantity("boundary_kind", lambda w: w.conic.kind, _check_conic(0), (*_SURFACE, surfaces.conic), CONIC, "word"),
+    Quantity(
+        "boundary_centre", lambda w: _conic_part(w, "centre"), _check_conic(1), (*_SURFACE, surfaces.conic), CONIC
+    ),
+    Quantity(
+        "boundary_axes", lambda w: _conic_part(w, "semi_axes"), _check_conic(2), (*_SURFACE, surfaces.conic), CONIC
+    ),
+    Quantity("regions", _regions, _check_regions, REGIONS, (MODELS,), "regions"),
+)

@@ -1,0 +1,126 @@
+"""How results move with a parameter, and the values at which they change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from sympy import Rational
+
+from derive.balls import uncertainty
+from derive.sensitivity import WhatIf
+from derive.telling import what_if as tell
+from numeric.estimate import Estimate, Inconclusive
+from numeric.experiment import Experiment
+from problems.quantities.checking import Check, against, is_estimated, same
+from problems.quantities.probabilities import CONFUSION
+from problems.quantities.quantity import CLASS_DECISIONS, LINE, MODELS, Quantity, need
+from problems.quantities.regions import REGIONS
+from problems.witness import Witness, experiment, floats, slope
+
+_NUDGE = 1e-7
+
+
+def _question(witness: Witness) -> WhatIf:
+    assert witness.problem.what_if
+    return witness.problem.what_if
+
+
+def _check_slope(quantity: str) -> Callable[[Witness, Any], Iterator[Check]]:
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        found = slope(_question(witness), quantity, again=is_estimated(claim))
+        yield against(claim, Estimate(found.value, found.error + 1e-7 * np.abs(found.value), found.method))
+
+    return check
+
+
+def _changes(witness: Witness, claim: Any, state: Callable[[Experiment], Any], method: str) -> Iterator[Check]:
+    """The state must change across each claimed value, and nowhere else on a grid over the range."""
+    question, values = _question(witness), floats(claim)
+    here, low, high = floats([question.value, question.low, question.high])
+    nudges = [
+        _NUDGE * (min(v - low, high - v, abs(v) or abs(here) or 1)) + uncertainty(c) for v, c in zip(values, claim)
+    ]
+    odds = 2.0 ** np.array([-4.1, -2.1, -0.6, 0.7, 2.2, 4.2])
+    if high < np.inf:
+        others = odds / (1 + odds)
+    else:
+        others = (abs(here) or 1) * odds if low > -np.inf else here + (abs(here) or 1) * np.log2(odds)
+    places = sorted([*others, *(v + side * nudge for v, nudge in zip(values, nudges) for side in (-1, 1))])
+    states = []
+    for place in places:
+        setting = question.at(Rational(float(place)))
+        if setting.is_valid:
+            states.append((place, state(experiment(setting))))
+    if len(states) < 2:
+        raise Inconclusive("the parameter has too little room")
+    changed = [one[1] != other[1] for one, other in zip(states, states[1:])]
+    claimed = [any(one[0] < value < other[0] for value in values) for one, other in zip(states, states[1:])]
+    yield same(claimed + [len(values)], changed + [sum(changed)], method)
+
+
+def _check_flips(witness: Witness, claim: Any, point: Any) -> Iterator[Check]:
+    points = witness.array([point])
+    return _changes(
+        witness, claim, lambda trial: trial.decisions(points)[0][0], "decisions on both sides of each value"
+    )
+
+
+def _check_vanishing(witness: Witness, claim: Any) -> Iterator[Check]:
+    action, problem = _question(witness).vanishing, witness.problem
+
+    def chosen(trial: Experiment) -> bool:
+        if problem.dimension == 1 and not problem.models[0].discrete:
+            return action in trial.regions()[1] or -1 in trial.regions()[1]
+        return bool(np.asarray(trial.confusion().value)[action].any())
+
+    return _changes(witness, claim, chosen, "regions on both sides of each value")
+
+
+def _asks(key: str, mend: str) -> tuple[Any, ...]:
+    return (*_ASKED, need(lambda p: getattr(p.what_if, key) not in (None, ()), f"{mend} in what_if"))
+
+
+_ASKED = (MODELS, need(lambda p: p.what_if, 'a parameter to move; add what_if = { parameter = "w1.prior" }'))
+QUANTITIES = (
+    Quantity(
+        "threshold_slopes",
+        lambda w: [each.value for each in w.sensitivity.threshold_slopes],
+        _check_slope("thresholds"),
+        (*REGIONS, tell.threshold_slopes),
+        (*_ASKED, LINE),
+    ),
+    Quantity(
+        "error_slope",
+        lambda w: w.slope_of("error"),
+        _check_slope("error"),
+        (*CONFUSION, tell.error_slope),
+        (*_ASKED, CLASS_DECISIONS),
+    ),
+    Quantity("risk_slope", lambda w: w.slope_of("risk"), _check_slope("risk"), (*CONFUSION, tell.risk_slope), _ASKED),
+    Quantity(
+        "flip_values",
+        lambda w: [value for value, _, _ in w.flips],
+        lambda witness, claim: _check_flips(witness, claim, _question(witness).point),
+        (tell.flips,),
+        _asks("point", "point = ..."),
+        "thresholds",
+    ),
+    Quantity(
+        "landing_values",
+        lambda w: [value for value, _, _ in w.landings],
+        lambda witness, claim: _check_flips(witness, claim, [_question(witness).threshold]),
+        (tell.landings,),
+        _asks("threshold", "threshold = ..."),
+        "thresholds",
+    ),
+    Quantity(
+        "vanishing_values",
+        lambda w: [value for value, _, _ in w.vanishings],
+        _check_vanishing,
+        (tell.vanishings,),
+        _asks("vanishing", 'vanishes = "w1"'),
+        "thresholds",
+    ),
+)

@@ -1,0 +1,112 @@
+"""Reading what is decided and how: actions, losses and rules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sympy import Basic, Eq, Expr, Integer, Or, Symbol
+
+from derive import rules
+from derive.families import require
+from derive.setting import zero_one
+from derive.signs import sign
+from problems.errors import InputError
+from problems.problem import Problem
+from problems.read.expression import read_condition
+from problems.read.fields import Names, at, choice, is_list, items, number, one_of, rows, text
+
+MOST_CLASSES = 50
+_RULES: dict[str, type[rules.RuleChoice]] = {
+    rule.name: rule for rule in (rules.Bayes, rules.MaximumLikelihood, *rules.BY_DISTANCE, *rules.BY_LEVEL)
+}
+
+
+def distinct_names(values: Sequence[Any]) -> tuple[str, ...]:
+    names = tuple(text(value).strip() for value in values)
+    for index, name in enumerate(names):
+        if not 0 < len(name) <= 100:
+            raise InputError("a name needs from 1 to 100 characters")
+        if name in names[:index]:
+            raise InputError(f"the name {name} is used twice; make each different")
+    return names
+
+
+def read_costs(table: Mapping[str, Any], classes: tuple[str, ...], names: Names) -> dict[str, Any]:
+    """The fields `actions`, `loss`, `costs` and `reject` of a problem."""
+    costs = one_of(table, "loss", "utility", required=False)
+    loss, actions = zero_one(len(classes)), classes
+    if costs:
+        with at(f"{costs} (a row for each decision, a column for each class)"):
+            loss = rows(table[costs], names, MOST_CLASSES, len(classes))
+            if len(loss) < 2:
+                raise InputError("there must be two decisions at least")
+        loss = loss if costs == "loss" else tuple(tuple(-entry for entry in row) for row in loss)
+        actions = classes if len(loss) == len(classes) else tuple(f"a{row + 1}" for row in range(len(loss)))
+    if "actions" in table:
+        with at(f"actions (a name for each row of the {costs or 'loss'} matrix)"):
+            actions = distinct_names(items(table["actions"], MOST_CLASSES, len(loss)))
+    reject = "reject_cost" in table
+    if reject:
+        with at("reject_cost"):
+            if "reject" in actions:
+                raise InputError("a decision is already called reject; rename it")
+            loss, actions = (*loss, (number(table["reject_cost"], names),) * len(classes)), (*actions, "reject")
+    return {
+        "actions": actions,
+        "loss": loss,
+        "costs": costs or "zero-one",
+        "reject": reject or actions == (*classes, "reject"),
+    }
+
+
+def read_rule(value: Any, problem: Problem, names: Names) -> rules.RuleChoice:
+    if isinstance(value, Mapping):
+        return _typed(value, problem, names)
+    spelt = text(value).strip().lower().replace("–", "-").replace("_", "-").replace(" ", "-")
+    name = choice({"maximum-likelihood": "ml"}.get(spelt, spelt), _RULES)
+    family, setting = _RULES[name], problem.setting
+    if family in rules.BY_LEVEL and not setting.is_binary:
+        raise InputError(f"the {name} rule is for two classes and two decisions; use bayes here")
+    if family is not rules.Bayes and family not in rules.BY_LEVEL and (setting.reject or setting.named_actions):
+        raise InputError(f"the {name} rule always names a class, so it goes with no reject option or other actions")
+    if not problem.models and family is not rules.Bayes and not (name == "ml" and problem.likelihoods):
+        raise InputError(f"the {name} rule needs a model for each class; give them, or use bayes")
+    if family is not rules.NeymanPearson:
+        return family()
+    if "false_alarm" not in problem.table:
+        raise InputError("the neyman-pearson rule needs its level; add false_alarm = 0.05 or the like")
+    with at("false_alarm"):
+        level = number(problem.table["false_alarm"], names)
+        if not level.free_symbols:
+            require(level, "probability", "it")
+            if not sign(level * (1 - level)):
+                raise InputError("it must lie strictly between 0 and 1")
+    return rules.NeymanPearson(level)
+
+
+def _typed(table: Mapping[str, Any], problem: Problem, names: Names) -> rules.Typed:
+    if not problem.models:
+        raise InputError("a typed rule needs a model for each class; give them, or use bayes")
+    words = {word: Integer(code) for each in problem.words for code, word in enumerate(each) if word.isidentifier()}
+    known = {**words, **{x.name: x for x in problem.x}, **names}
+    conditions: list[Basic | None] = [None] * len(problem.actions)
+    for key, value in table.items():
+        action = problem.actions.index(choice(key, problem.actions))
+        with at(str(key)):
+            conditions[action] = _among(value, problem, names) if is_list(value) else read_condition(text(value), known)
+    if conditions.count(None) > 1:
+        raise InputError(f'give a condition for every decision but one, as in {{ {problem.actions[0]} = "x < 1" }}')
+    return rules.Typed(tuple(conditions))
+
+
+def _among(values: Any, problem: Problem, names: Names) -> Basic:
+    if problem.dimension > 1 or not problem.models[0].discrete:
+        raise InputError('a list of values is for one discrete feature; write a condition such as "x < 1"')
+    x: Symbol = problem.x[0]
+    return Or(*[Eq(x, feature_value(each, problem, 0, names), evaluate=False) for each in items(values, 1000)])
+
+
+def feature_value(value: Any, problem: Problem, feature: int, names: Names) -> Expr:
+    words = problem.words[feature] if problem.words else ()
+    return Integer(words.index(choice(value, words))) if words else number(value, names)

@@ -1,0 +1,176 @@
+"""Reading one class's model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from sympy import Expr, Integer, S, Symbol, exp
+
+from derive.families import FAMILIES, VARIABLE, Binomial, Model, Normal, Table, Uniform, require
+from derive.multivariate import Mixture, MultiNormal, inverse, require_positive_definite
+from derive.piecewise import Density, Formula
+from derive.sufficient import side_by_side
+from problems.errors import InputError
+from problems.read.expression import free_names
+from problems.read.fields import Names, at, is_list, items, keyed, number, one_of, rows, text, validated, vector
+
+MOST_FEATURES = 100
+MOST_PIECES = 50
+MOST_VALUES = 1000
+DEEPEST = 3
+_USUAL_CONSTANTS = ("c", "k", "h", "A", "C", "K")
+_NUMERAL = re.compile(r"\s*[-+−]?[\d.]+([eE][-+]?\d+|\s*/\s*\d+)?\s*")
+
+
+def model_keys() -> list[str]:
+    return [*FAMILIES, "density", "bernoulli", "table", "mixture", "independent"]
+
+
+@dataclass
+class ModelReader:
+    """Reads the classes of one problem, so that a word has the same code in all of them."""
+
+    names: Names
+    features: Sequence[str] = ()
+    words: dict[int, list[str]] = field(default_factory=dict)
+    numbered: set[int] = field(default_factory=set)
+
+    def read(self, table: Mapping[str, Any], feature: int = 0, depth: int = 0) -> Model:
+        if depth > DEEPEST:
+            raise InputError(f"models may be nested {DEEPEST} deep at most; flatten the mixture")
+        if not (family := one_of(table, *model_keys(), required=False)):
+            raise InputError("no model is given; add one such as normal = { mean = 0, sd = 1 }")
+        with at(family):
+            own = getattr(self, f"_{family}", None)
+            model = own(table[family], feature, depth) if own else self._plain(FAMILIES[family], table[family])
+            validated(model.validate)
+        return model
+
+    def _number(self, table: Mapping[str, Any], key: str) -> Expr:
+        value = table[one_of(table, key)]
+        with at(key):
+            return number(value, self.names)
+
+    def _numbers(self, table: Mapping[str, Any], key: str, exactly: int | None = None) -> tuple[Expr, ...]:
+        value = table[one_of(table, key)]
+        with at(key):
+            return vector(value if is_list(value) else [value], self.names, MOST_FEATURES, exactly)
+
+    def _plain(self, family: type[Model], value: Any) -> Model:
+        keys = [each.name for each in fields(family)]
+        table = keyed(value, keys)
+        return family(*[self._number(table, key) for key in keys])
+
+    def _normal(self, value: Any, feature: int, depth: int) -> Model:
+        table = keyed(value, ("mean", "variance", "sd", "covariance", "precision"))
+        mean = self._numbers(table, "mean")
+        key, size = one_of(table, "variance", "sd", "covariance", "precision"), len(mean)
+        if size == 1 and not is_list(table[key]):
+            spread = self._number(table, key)
+            validated(require, spread, "positive", key)
+            return Normal(mean[0], {"sd": spread**2, "precision": 1 / spread}.get(key, spread))
+        with at(key):
+            if key in ("variance", "sd"):
+                raise InputError("this is for one feature; with a vector mean give covariance = [[...], [...]]")
+            matrix = rows(table[key], self.names, size, size, size)
+        if key == "precision":
+            validated(require_positive_definite, matrix, key)
+            matrix = inverse(matrix)
+        return MultiNormal(mean, matrix) if size > 1 else Normal(mean[0], matrix[0][0])
+
+    def _uniform(self, value: Any, feature: int, depth: int) -> Model:
+        table = keyed(value, ("low", "high"))
+        low = self._numbers(table, "low")
+        return side_by_side([Uniform(*ends) for ends in zip(low, self._numbers(table, "high", len(low)))])
+
+    def _bernoulli(self, value: Any, feature: int, depth: int) -> Model:
+        return side_by_side([Binomial(S.One, p) for p in self._numbers(keyed(value, ("p",)), "p")])
+
+    def _table(self, value: Any, feature: int, depth: int) -> Model:
+        table = keyed(value, ("values", "probabilities"))
+        typed, shares = table[one_of(table, "values")], table[one_of(table, "probabilities")]
+        with at("values"):
+            typed = items(typed, MOST_VALUES)
+            if any(isinstance(each, str) and not _NUMERAL.fullmatch(each) for each in typed):
+                values = tuple(self._code(text(each), feature) for each in typed)
+            else:
+                values = vector(typed, {}, MOST_VALUES)
+                self.numbered.add(feature)
+            if len(set(values)) < len(values):
+                raise InputError("a value is listed twice; give it once, with the sum of its probabilities")
+            if feature in self.numbered and feature in self.words:
+                raise InputError("one class has words as values and another has numbers; use the same values in all")
+        with at("probabilities"):
+            return Table(values, vector(shares, self.names, MOST_VALUES, len(values)))
+
+    def _code(self, word: str, feature: int) -> Expr:
+        words = self.words.setdefault(feature, [])
+        folded = [each.casefold() for each in words]
+        if word.strip().casefold() in folded:
+            return Integer(folded.index(word.strip().casefold()))
+        words.append(word.strip())
+        return Integer(len(words) - 1)
+
+    def _density(self, value: Any, feature: int, depth: int) -> Model:
+        pieces = items([value] if isinstance(value, Mapping) else value, MOST_PIECES)
+        aliases = ["x", f"x{feature + 1}", *self.features[feature : feature + 1]]
+        names = {**dict.fromkeys(aliases, VARIABLE), **self.names}
+        formulas, unknown = [], {}
+        for index, piece in enumerate(pieces, 1):
+            with at(f"piece {index}"):
+                table = keyed(piece, ("on", "value"))
+                typed, ends = table[one_of(table, "value")], table[one_of(table, "on")]
+                with at("on"):
+                    low, high = (number(end, self.names, infinite=True) for end in items(ends, 2, 2))
+                with at("value"):
+                    for name in free_names(typed, names) if isinstance(typed, str) else ():
+                        unknown[name] = Symbol(name, real=True)
+                    formulas.append(Formula(low, high, number(typed, {**names, **unknown})))
+        if not unknown:
+            return Density(tuple(formulas), VARIABLE)
+        name, symbol = min(unknown.items())
+        flat = not any(formula.value.has(VARIABLE) for formula in formulas)
+        if len(unknown) > 1 or (flat and name not in _USUAL_CONSTANTS):
+            raise InputError(
+                f"unknown name {' and '.join(sorted(unknown))}: the feature is called {aliases[-1] if self.features else 'x'}"
+                " (rename it under features), and one constant such as k may be left to find"
+            )
+        if any(each.has(symbol) for formula in formulas for each in formula.value.atoms(exp)):
+            positive = Symbol(name, positive=True)  # a rate, which the integral needs to be positive
+            formulas = [Formula(f.low, f.high, f.value.xreplace({symbol: positive})) for f in formulas]
+            symbol = positive
+        return Density(tuple(formulas), VARIABLE).normalized(symbol)
+
+    def _mixture(self, value: Any, feature: int, depth: int) -> Model:
+        weights, components = [], []
+        for index, entry in enumerate(items(value, MOST_PIECES), 1):
+            with at(f"component {index}"):
+                table = keyed(entry, ["weight", *model_keys()])
+                weights.append(self._number(table, "weight"))
+                components.append(self.read(table, feature, depth + 1))
+        require_alike(components, "components")
+        return Mixture(tuple(weights), tuple(components))
+
+    def _independent(self, value: Any, feature: int, depth: int) -> Model:
+        components = []
+        for index, entry in enumerate(items(value, MOST_FEATURES)):
+            with at(f"feature {index + 1}"):
+                components.append(self.read(keyed(entry, model_keys()), feature + index, depth + 1))
+                if components[-1].dimension > 1:
+                    raise InputError("give one model for each feature, not one for several")
+        return side_by_side(components)
+
+
+def require_alike(models: Sequence[Model], what: str) -> None:
+    sizes = [model.dimension for model in models]
+    if len(set(sizes)) > 1:
+        raise InputError(f"the {what} have {', '.join(map(str, sizes))} features; give them all the same number")
+    for feature in range(sizes[0]):
+        if len({model.marginal(feature).discrete for model in models}) > 1:
+            raise InputError(
+                f"the {what} mix a discrete and a continuous model of one feature, whose probabilities and densities"
+                " cannot be compared; make them all one or the other"
+            )

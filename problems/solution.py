@@ -1,0 +1,283 @@
+"""A problem's results, each worked out and checked when it is first asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from sympy import Basic, Expr, Or, Piecewise, true
+
+from derive.cases import Case, Fork, general_case, substituted
+from derive.errors import Invalid, Refusal
+from derive.notation import rounded_data
+from numeric.estimate import Inconclusive
+from problems.errors import InputError
+from problems.problem import Problem
+from problems.quantities import forms, index
+from problems.quantities.checking import Check, leaves
+from problems.quantities.quantity import Quantity, Work
+from problems.witness import Witness
+
+MOST_CASES = 60
+_SAMPLES_CHECKED = 2
+Found = TypeVar("Found")
+
+
+@dataclass
+class Branch:
+    """The problem under one set of conditions on its symbols."""
+
+    case: Case
+    work: Work
+    forks: dict[Expr, list[Branch]] = field(default_factory=dict)
+
+
+class Result:
+    def __init__(self, solution: Solution, quantity: Quantity) -> None:
+        self.solution, self.quantity = solution, quantity
+        self.name, self.shape, self.step = quantity.name, quantity.shape, quantity.steps[-1].title
+        self.branches = solution.in_each_case(quantity.derive, quantity.name)
+
+    @cached_property
+    def cases(self) -> list[tuple[Basic, Any]]:
+        """Each different answer, with the condition on the symbols under which it holds."""
+        answers = [tree for _, tree in self.branches]
+        distinct = [tree for at, tree in enumerate(answers) if tree not in answers[:at]]
+        return [(Or(*[b.case.condition for b, own in self.branches if own == tree]), tree) for tree in distinct]
+
+    @cached_property
+    def tree(self) -> Any:
+        """The answer in SymPy terms. Cases that need two symbols to be equal are left to `cases`."""
+        general = [(branch.case.condition, tree) for branch, tree in self.branches if not branch.case.equalities]
+        if all(tree == general[0][1] for _, tree in general):
+            return (general or self.cases)[0][1]
+        fullest = max((tree for _, tree in general), key=lambda tree: len(leaves(tree)))
+        return _by_cases(
+            [(when, tree) for when, tree in general if len(leaves(tree)) == len(leaves(fullest))], len(general)
+        )
+
+    @cached_property
+    def value(self) -> Any:
+        return self._form(forms.value, self.tree)
+
+    @cached_property
+    def exact(self) -> Any:
+        return self._form(forms.exact, self.tree)
+
+    @cached_property
+    def latex(self) -> str:
+        if len(self.cases) == 1:
+            return str(self._form(forms.latex, self.tree))
+        rows = [rf"{self._form(forms.latex, tree)} & \text{{if }} {self._when(when)}" for when, tree in self.cases]
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def _when(self, condition: Basic) -> str:
+        return forms.latex(condition, "numbers", self.solution.problem)
+
+    def _form(self, form: Callable[[Any, str, Problem], Any], tree: Any) -> Any:
+        with self.solution.writing():
+            return form(tree, self.shape, self.solution.problem)
+
+    @cached_property
+    def _checked(self) -> tuple[list[Check], str]:
+        checks, reason = [], ""
+        for branch, tree in self.branches:
+            before = len(checks)
+            for sample in branch.case.samples[:_SAMPLES_CHECKED] or [{}]:
+                witness = self.solution.witness_at(sample)
+                try:
+                    with Case().assumed(), np.errstate(all="ignore"):
+                        for check in self.quantity.check(witness, substituted(tree, sample)):
+                            method = f"{check.method}, at random values of the symbols" if sample else check.method
+                            checks.append(replace(check, quantity=self.name, method=method))
+                except (Inconclusive, Refusal) as error:
+                    reason = reason or str(error)
+            if not any(check.sharp for check in checks[before:]):
+                return checks, reason or "the numeric method is too coarse to confirm it"
+        return checks, ""
+
+    @property
+    def checks(self) -> list[Check]:
+        return self._checked[0]
+
+    @property
+    def unconfirmed(self) -> str:
+        """Why no check could confirm it; empty where one could."""
+        return self._checked[1]
+
+    @property
+    def failed(self) -> bool:
+        return not all(check.passed for check in self.checks)
+
+    @property
+    def verified(self) -> bool:
+        return not (self.failed or self.unconfirmed)
+
+    def json(self) -> dict[str, Any]:
+        result = {"value": self.value, "exact": self.exact, "latex": self.latex, "verified": self.verified}
+        if (errors := self._form(forms.errors, self.tree)) is not None:
+            result["uncertainty"] = errors
+        if self.cases[0][0] != true:
+            result["cases"] = [
+                {"when": forms.text(w), "exact": self._form(forms.exact, tree)} for w, tree in self.cases
+            ]
+        if self.unconfirmed:
+            result["unconfirmed"] = self.unconfirmed
+        return result
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.exact if self.value is None else self.value}>"
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex}$"
+
+
+class _Unlike(Exception):
+    """The cases' answers differ in more than their formulas."""
+
+
+def _by_cases(cases: Sequence[tuple[Basic, Any]], count: int) -> Any:
+    def joined(trees: Sequence[Any]) -> Any:
+        first = trees[0]
+        if isinstance(first, dict):
+            return {key: joined([tree.get(key) for tree in trees]) for key in first}
+        if isinstance(first, (list, tuple)) and all(isinstance(tree, (list, tuple)) for tree in trees):
+            return [joined(each) for each in zip(*trees)]
+        if all(tree == first for tree in trees) and (len(trees) == count or not isinstance(first, Expr)):
+            return first
+        if not all(isinstance(tree, Expr) for tree in trees):
+            raise _Unlike
+        return Piecewise(*[(tree, when) for tree, (when, _) in zip(trees, cases)], evaluate=False)
+
+    try:
+        return joined([tree for _, tree in cases])
+    except _Unlike:
+        return None
+
+
+class Solution:
+    """The rule is built from `believed`, if that is given, and scored against the problem's own classes."""
+
+    def __init__(self, problem: Problem, believed: Problem | None = None) -> None:
+        self.problem, self.believed = problem, believed
+        self._root = Branch(general_case(problem.symbols), Work(problem, believed))
+        self._results: dict[str, Result] = {}
+        self._witnesses: dict[Any, Witness] = {}
+        self.borders: list[Expr] = []  # where one of these is zero, no case says anything
+
+    @cached_property
+    def asked(self) -> tuple[str, ...]:
+        if self.problem.ask is None:
+            with self._faults(""), Case().assumed():
+                return () if self.problem.parts or not self.problem.names else index.usual(self.problem)
+        with self._faults("ask"):
+            return tuple(index.quantity(name, self.problem).name for name in self.problem.ask)
+
+    @cached_property
+    def parts(self) -> dict[str, Any]:
+        parts = self.problem.parts.items()
+        return {letter: type(self)(replace(part, origin=f"{part.origin}: part {letter}")) for letter, part in parts}
+
+    @contextmanager
+    def _faults(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, Refusal) as error:
+            raise InputError(": ".join(filter(None, (self.problem.origin, place, str(error))))) from None
+
+    def writing(self) -> Any:
+        return rounded_data(bool(self.problem.fitted and self.problem.fitted.rounded))
+
+    def __getitem__(self, name: str) -> Result:
+        """Any quantity that applies, asked for or not; `b.error` is part b's."""
+        letter, _, within = name.partition(".")
+        if within and letter in self.parts:
+            return self.parts[letter][within]  # type: ignore[no-any-return]
+        if name not in self._results:
+            with self._faults(""):
+                quantity = index.quantity(name, self.problem)
+            self._results[name] = Result(self, quantity)
+        return self._results[name]
+
+    def in_each_case(self, work_out: Callable[[Work], Found], name: str = "") -> list[tuple[Branch, Found]]:
+        """Do a piece of work, splitting into cases wherever it needs a sign that the symbols leave open."""
+        found, waiting = [], [self._root]
+        with self._faults(name):
+            while waiting:
+                branch = waiting.pop(0)
+                try:
+                    with branch.case.assumed():
+                        branch.work.require_valid()
+                        found.append((branch, work_out(branch.work)))
+                except Fork as fork:
+                    waiting[:0] = self._split(branch, fork.expression)
+                except Invalid:
+                    if branch is self._root or not (found or waiting):
+                        raise
+                if len(found) + len(waiting) > MOST_CASES:
+                    raise Refusal(f"the symbols give over {MOST_CASES} cases; set some of them under `values`")
+            if not found:
+                raise Refusal("no admissible values of the symbols were found; check their kinds")
+        return found
+
+    def _split(self, branch: Branch, expression: Expr) -> list[Branch]:
+        if expression not in branch.forks:
+            cases = branch.case.split(expression)
+            if (
+                len({case.signs.get(expression) for case in cases}) == 2 == len(cases)
+                and expression not in self.borders
+            ):
+                self.borders.append(expression)
+            both = (self.problem, self.believed)
+            branch.forks[expression] = [Branch(case, Work(*substituted(both, case.equalities))) for case in cases]
+        return branch.forks[expression]
+
+    @property
+    def witness(self) -> Witness:
+        return self.witness_at({})
+
+    def witness_at(self, values: dict[Any, Expr]) -> Witness:
+        key = tuple(values.items())
+        if key not in self._witnesses:
+            self._witnesses[key] = Witness(*substituted((self.problem, self.believed), values))
+        return self._witnesses[key]
+
+    @property
+    def results(self) -> list[Result]:
+        return [self[name] for name in self.asked]
+
+    @property
+    def unproved(self) -> list[str]:
+        """What the derivation took as true without a proof."""
+        branches = [branch for result in self.results for branch, _ in result.branches]
+        return list(dict.fromkeys(doubt for branch in branches for doubt in branch.case.doubts))
+
+    @property
+    def failed(self) -> list[str]:
+        """The results that disagree with their own checks."""
+        in_parts = [f"{letter}.{name}" for letter, part in self.parts.items() for name in part.failed]
+        return [result.name for result in self.results if result.failed] + in_parts
+
+    def json(self) -> dict[str, Any]:
+        checks = [_plain(asdict(check)) for result in self.results for check in result.checks]
+        whole: dict[str, Any] = {"results": {result.name: result.json() for result in self.results}, "checks": checks}
+        if self.unproved:
+            whole["unproved"] = self.unproved
+        if self.parts:
+            whole["parts"] = {letter: part.json() for letter, part in self.parts.items()}
+        return whole
+
+
+def _plain(value: Any) -> Any:
+    """As JSON allows it."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
