@@ -9,9 +9,11 @@ from functools import cached_property
 from sympy import Add, Expr, Rational
 
 from derive import notation
+from derive.analysis import Analysis
 from derive.errors import Invalid
 from derive.families import Model, Normal
 from derive.multivariate import MultiNormal, Rows, Vector, determinant, diagonal, difference, dot, neat
+from derive.setting import Setting
 from derive.signs import sign, to_float
 from derive.steps import Block, Math, Plain, Step, remark, say, show, step, table
 
@@ -209,6 +211,32 @@ class Estimates:
             for name, count in zip(names, self.counts)
             if count < wanted and self.covariance == "separate"
         ]
+
+
+def held_out_decisions(
+    estimates: Estimates,
+    rule: Setting,
+    points: Rows,
+    classes: Sequence[int],
+    folds: Sequence[int] | None,
+    names: Sequence[str],
+    features: Sequence[str],
+) -> list[tuple[int, ...]]:
+    """The best decisions at each point, by the rule estimated without that point's fold; with no folds, from all."""
+    best: dict[int, tuple[int, ...]] = {}
+    for fold in sorted(set(folds or [0])):
+        held, rest = [at for at in range(len(points)) if not folds or folds[at] == fold], estimates
+        try:
+            for at in held if folds else ():
+                rest = rest.without(classes[at], points[at])
+            rest.validate(names, features)
+        except Invalid as error:
+            raise Invalid(
+                f"without {f'point {held[0] + 1}' if len(held) == 1 else f'fold {fold + 1}'}, {error}"
+            ) from None
+        analysis = Analysis(replace(rule, models=rest.models))
+        best |= {at: analysis.decide(points[at]) for at in held}
+    return [best[at] for at in range(len(points))]
 
 
 def _divided(rows: Rows, divisor: int) -> Rows:

@@ -106,6 +106,12 @@ def softmax(scores: Floats) -> Floats:
     return scores
 
 
+def risk_merits(scores: Floats, loss: Floats) -> Floats:
+    """Largest where the conditional risk is least. In logarithms, so that a tie is judged whatever the loss's unit."""
+    with np.errstate(divide="ignore"):
+        return -np.log((loss - loss.min(axis=0)) @ softmax(scores.copy()))
+
+
 @dataclasses.dataclass(eq=False, kw_only=True)
 class Classifier:
     """`priors` and `loss` (row = decision, column = true class) follow the order of the sorted labels.
@@ -202,12 +208,8 @@ class Classifier:
             yield block, scores
 
     def merits(self, scores: Floats) -> Floats:
-        """What the decision maximizes: the scores, or with a loss the conditional risks, negated and scaled."""
-        if self.loss_ is None:
-            return scores
-        regret = self.loss_ - self.loss_.min(axis=0)
-        with np.errstate(divide="ignore"):
-            return -np.log(regret @ softmax(scores.copy()))
+        """What the decision maximizes."""
+        return scores if self.loss_ is None else risk_merits(scores, self.loss_)
 
     def decide(self, X: ArrayLike) -> Codes:
         """The index of each row's class in `classes_`. A tie goes to the first."""

@@ -104,10 +104,10 @@ class Sweep:
 
 
 def sweep_radius(X: ArrayLike, steps: int = 20, most: int = 1000, progress: Progress = iter) -> Sweep:
-    """Lower the radius in equal steps from the one that holds all points about their mean, and take the longest plateau.
+    """Lower the radius in equal steps from the one that holds all points about their mean; take the longest plateau.
 
-    A plateau is a run of steps with one count. It is stable if 95 % of the points keep their cluster over a tenth of the
-    sweep (a quarter, if one cluster holds most of them). One cluster is the answer only if no other plateau is stable.
+    A plateau is a run of steps with one count. It is stable if 95 % of the points keep their cluster over a tenth of
+    the sweep (a quarter, if one cluster holds most of them). One cluster is the answer only if no other is stable.
     """
     rows = as_rows(X)
     if steps < 2 or not len(rows):
@@ -146,3 +146,17 @@ def _is_stable(plateau: list[Clustering], steps: int) -> bool:
     # A single cloud also keeps its count for a while, but it is cut differently each time, or only sheds strays.
     span = max(1, round(steps * (0.25 if sizes.max() > 0.7 * sizes.sum() else 0.1)))
     return any(_agreement(first, second) >= 0.95 for first, second in zip(plateau, plateau[span:]))
+
+
+def misplaced(rows: Floats, clustering: Clustering) -> tuple[int, float]:
+    """A check by the definition, with no tree: the rows that are not in the first sphere that holds them, and how far,
+    in radii, any centre is from the mean of its rows."""
+    left, wrong, drift = np.arange(len(rows)), 0, 0.0
+    rounding = 1e-14 * abs(rows).max()
+    for number, centre in enumerate(clustering.centres):
+        own, distances = clustering.labels[left] == number, np.linalg.norm(rows[left] - centre, axis=1)
+        on_edge = abs(distances - clustering.radius) <= 1e-8 * clustering.radius + rounding
+        wrong += np.count_nonzero((own != (distances <= clustering.radius)) & ~on_edge)
+        offset = np.linalg.norm((rows[left[own]] - centre).mean(axis=0))
+        drift, left = max(drift, float((offset - rounding) / (clustering.radius or 1))), left[~own]
+    return int(wrong) + len(left), drift

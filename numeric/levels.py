@@ -47,7 +47,7 @@ def _gram(terms: Floats, weights: Floats) -> Floats:
 
 
 def _informative(series: Series, terms: Floats, margin: float, growing: bool) -> Series:
-    """Keep the levels that take neither almost no rows nor almost all and, if `growing`, more than the last one kept."""
+    """Keep the levels that take neither almost no rows nor almost all and, if `growing`, more than the last."""
     taken = [int(np.count_nonzero(terms @ row <= 0)) for row in series.coefficients]
     kept: list[int] = []
     for at, count in enumerate(taken):

@@ -14,7 +14,7 @@ from numeric.selection import Selected
 from numeric.validation import Predictions, refit
 
 
-def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str) -> tuple[Floats, Floats]:
+def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str, shrinkage: float = 0) -> tuple[Floats, Floats]:
     """Each class's mean and covariance."""
     means, covariances, weights = [], [], []
     for k in range(codes.max() + 1):
@@ -23,16 +23,14 @@ def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str) -> tuple[
         weights.append(len(members) - (divisor == "n-1"))
         members -= means[-1]
         covariances.append(members.T @ members / max(weights[-1], 1))
-    if kind == "pooled":
-        covariances = [np.tensordot(weights, covariances, 1) / max(sum(weights), 1)] * len(means)
-    return np.array(means), np.array(covariances) * (np.eye(rows.shape[1]) if kind == "diagonal" else 1)
+    identity, pooled = np.eye(rows.shape[1]), np.tensordot(weights, covariances, 1) / max(sum(weights), 1)
+    chosen = np.array([pooled] * len(means) if kind == "pooled" else covariances)
+    chosen *= identity if kind == "diagonal" else 1
+    return np.array(means), chosen + shrinkage * (pooled * identity - chosen)
 
 
 def _normal(model: NormalRule, rows: Floats, codes: Codes, new: Floats) -> Floats:
-    means, covariances = plain_moments(rows, codes, model.kind, model.divisor)
-    if model.shrinkage:
-        target = np.diag(plain_moments(rows, codes, "pooled", model.divisor)[1][0].diagonal())
-        covariances += model.shrinkage * (target - covariances)
+    means, covariances = plain_moments(rows, codes, model.kind, model.divisor, model.shrinkage)
     scores = []
     for mean, covariance in zip(means, covariances):
         unit = np.sqrt(covariance.diagonal())
@@ -108,16 +106,37 @@ def plain_posteriors(whole: Classifier, rows: Floats, codes: Codes, new: Floats,
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def plain_decisions(whole: Classifier, posteriors: Floats) -> Codes:
-    loss = None if whole.loss_ is None else whole.loss_ - whole.loss_.min(axis=0)
-    risks = 1 / np.maximum(posteriors, 1e-300) if loss is None else posteriors @ loss.T
+def plain_decisions(posteriors: Floats, loss: Floats | None) -> Codes:
+    risks = 1 / np.maximum(posteriors, 1e-300) if loss is None else posteriors @ (loss - loss.min(axis=0)).T
     return (risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-9)).argmax(axis=1)
+
+
+def plain_auc(scores: Floats, positive: Codes) -> float:
+    """The chance that a positive case outscores a negative one, with a tie as a half."""
+    negatives = np.sort(scores[~positive])
+    below, not_above = (np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    return float((below + not_above).mean() / (2 * len(negatives)))
+
+
+def spaced(count: int, most: int) -> Codes:
+    """Up to `most` evenly spaced indices, with the first and the last."""
+    return np.linspace(0, count - 1, min(most, count)).round().astype(int)
+
+
+def _affordable_fits(rows: Floats) -> int:
+    return max(3, min(300, 3_000_000 // rows.size))
+
+
+def affordable_rows(whole: Classifier, rows: Floats) -> int:
+    """How many cases the plain formulas can predict in a moment."""
+    inner = whole.classifier if isinstance(whole, Selected) else whole
+    return 10 * _affordable_fits(rows) if isinstance(inner, KNN) else 2_000_000 // (rows.shape[1] + 100)
 
 
 @dataclass(frozen=True)
 class Audit:
     cases: Codes  # the rows that were predicted again
-    decided: Codes
+    posteriors: Floats
     gap: float  # the largest difference between two versions of a posterior
 
 
@@ -128,13 +147,10 @@ def audit(
 
     `fold` is None for resubstitution and for leave-one-out.
     """
-    inner = whole.classifier if isinstance(whole, Selected) else whole
-    affordable = max(3, min(300, 3_000_000 // rows.size))  # passes over the table
     places = np.arange(len(found.scored))
     if fold is not None:
-        places = places[fold[found.scored] < affordable]
-    most = affordable if one_out else 10 * affordable if isinstance(inner, KNN) else 2_000_000 // (rows.shape[1] + 100)
-    places = places[np.unique(np.linspace(0, len(places) - 1, min(most, len(places))).astype(int))]
+        places = places[fold[found.scored] < _affordable_fits(rows)]
+    places = places[spaced(len(places), _affordable_fits(rows) if one_out else affordable_rows(whole, rows))]
     cases, posteriors = found.scored[places], np.empty((len(places), len(whole.classes_)))
     if fold is None and not one_out:
         posteriors = plain_posteriors(whole, rows, codes, rows[cases])
@@ -147,4 +163,4 @@ def audit(
             posteriors[groups == number] = plain_posteriors(
                 whole, rows.compress(rest, axis=0), codes[rest], new, one_out
             )
-    return Audit(cases, plain_decisions(whole, posteriors), float(abs(posteriors - found.posteriors[places]).max()))
+    return Audit(cases, posteriors, float(abs(posteriors - found.posteriors[places]).max()))

@@ -88,7 +88,7 @@ def _fitted(model: Classifier, X: ArrayLike, y: ArrayLike) -> tuple[Classifier, 
     return copy.copy(model).fit(X, y), as_rows(X), encode(y)[1]
 
 
-def refit(whole: Classifier, rows: Floats, codes: Codes) -> Classifier:
+def refit(whole: Classifier, rows: Floats, codes: Codes, features: Sequence[str] = ()) -> Classifier:
     """The same method on other rows. The priors stay those of the whole sample, as in R's MASS."""
     if not (present := np.bincount(codes, minlength=len(whole.classes_))).all():
         raise SingularError(f"class {whole.names_[present.argmin()]} has no rows left")
@@ -96,7 +96,7 @@ def refit(whole: Classifier, rows: Floats, codes: Codes) -> Classifier:
     if not whole.counts_votes:  # fixed priors would give extra weight to the class of a row that is left out
         part.priors = whole.priors_
     with quietly():
-        return part.fit(rows, codes, features=whole.features_, names=whole.names_)
+        return part.fit(rows, codes, features=features or whole.features_, names=whole.names_)
 
 
 def stratified_folds(codes: Codes, folds: int = 10, seed: int = 0) -> Codes:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,16 +19,17 @@ from derive.signs import to_float
 from derive.steps import Plain, Step, remark
 from numeric.estimator import Codes, DataError, Floats
 from problems.errors import InputError
-from problems.read.expression import read_expression
-from problems.read.source import nearest
+from problems.read.decisions import MOST_CLASSES, distinct_names
+from problems.read.fields import at, choice, is_list, items, keyed, text, vector
+from problems.read.models import MOST_FEATURES
 
 if TYPE_CHECKING:
     from problems.read.table import Numbers
 
 EXACT_TYPED_NUMBERS = 400  # beyond these, fractions grow too long to be of use
 EXACT_TABLE_ROWS = 30
-MOST_FEATURES = 30  # for the exact engine; `derive fit` goes further in floating point
-MOST_CLASSES = 50
+MOST_TYPED_POINTS = 20_000
+MOST_FOLDS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,8 @@ class Fitted:
     codes: Codes  # each row's index into `names`
     points: Rows = ()  # the rows as exact numbers; empty where the estimates were computed in floating point
     notes: tuple[str, ...] = ()
+    folds: int = 10  # for cross-validation
+    seed: int = 0
 
     @property
     def rounded(self) -> bool:
@@ -67,19 +69,23 @@ class Fitted:
 
 def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None) -> Fitted:
     """`values` are the names that may stand in typed samples."""
-    estimate = _options(table.get("estimate", {}), "estimate", ("covariance", "divisor"))
-    for key, choices in (("covariance", COVARIANCES), ("divisor", DIVISORS)):
-        estimate[key] = str(estimate.get(key, choices[0])).replace(" ", "").replace("−", "-")
-        if estimate[key] not in choices:
-            raise InputError(f'estimate.{key}: "{estimate[key]}" is not known; {nearest(estimate[key], choices)}')
+    if isinstance(table.get("data"), Fitted):
+        return table["data"]  # type: ignore[no-any-return]
+    with at("estimate"):
+        estimate = keyed(table.get("estimate", {}), ("covariance", "divisor", "folds", "seed"))
+        with at("covariance"):
+            kind = choice(estimate.get("covariance", COVARIANCES[0]), COVARIANCES)
+        with at("divisor"):
+            divisor = choice(text(estimate.get("divisor", DIVISORS[0])).replace(" ", "").replace("−", "-"), DIVISORS)
+        folds, seed = estimate.get("folds", 10), estimate.get("seed", 0)
+        if not (isinstance(folds, int) and isinstance(seed, int) and 2 <= folds <= MOST_FOLDS and seed >= 0):
+            raise InputError(f"folds must be a whole number from 2 to {MOST_FOLDS}, and seed one from 0 up")
     if "data" not in table:
-        return _typed(table, values or {}, **estimate)
-    if "class" in table:
-        raise InputError("data: the table gives the classes, so leave out [[class]]; state priors with `priors`")
-    try:
-        return fit_table(_table(table["data"], folder), **estimate)
-    except InputError as error:
-        raise error.at("data") from None
+        return replace(_typed(table, values or {}, kind, divisor), folds=folds, seed=seed)
+    with at("data"):
+        if "class" in table:
+            raise InputError("the table gives the classes, so leave out [[class]]; state priors with `priors`")
+        return replace(fit_table(_table(table["data"], folder), kind, divisor), folds=folds, seed=seed)
 
 
 def fit_table(table: Numbers, covariance: str = "separate", divisor: str = "n-1") -> Fitted:
@@ -93,32 +99,17 @@ def fit_table(table: Numbers, covariance: str = "separate", divisor: str = "n-1"
     return Fitted(table.classes, features, estimates, rows, table.codes, points, table.notes)
 
 
-def _options(given: Any, key: str, known: Sequence[str]) -> dict[str, Any]:
-    if not isinstance(given, Mapping):
-        raise InputError(f'{key}: write a table, such as {key} = {{ {known[0]} = "..." }}')
-    for name in given:
-        if name not in known:
-            raise InputError(f"{key}.{name}: unknown key; {nearest(str(name), known)}")
-    return dict(given)
-
-
 def _table(given: Any, folder: Path) -> Numbers:
     from problems.read.data import read_data
 
-    known = ("file", "label", "features", "drop_missing")
-    data = _options({"file": given} if isinstance(given, str) else given, "data", known)
-    file, label, columns, drop = (
-        data.get("file"),
-        data.get("label", True),
-        data.get("features"),
-        data.get(known[3], False),
-    )
+    data = keyed({"file": given} if isinstance(given, str) else given, ("file", "label", "features", "drop_missing"))
+    file, label, drop = data.get("file"), data.get("label", True), data.get("drop_missing", False)
     if not isinstance(file, (str, Path)) or not file or "\0" in str(file):
         raise InputError('name the table, as in data = { file = "iris.csv", label = "species" }')
     if not isinstance(label, (str, int)) or label is False:
         raise InputError("label must be the name of a column, or its number from 1")
-    if columns is not None and not (isinstance(columns, list) and all(isinstance(name, str) for name in columns)):
-        raise InputError('features must be a list of column names, such as ["height", "weight"]')
+    with at("features"):
+        columns = list(map(text, items(data["features"], MOST_FEATURES))) if "features" in data else None
     if not isinstance(drop, bool):
         raise InputError("drop_missing must be true or false")
     try:
@@ -128,25 +119,23 @@ def _table(given: Any, folder: Path) -> Numbers:
 
 
 def _typed(table: Mapping[str, Any], values: Mapping[str, Expr], covariance: str, divisor: str) -> Fitted:
-    names = tuple(str(each.get("name", f"w{k + 1}")) for k, each in enumerate(table["class"]))
+    with at("class: name"):
+        names = distinct_names([each.get("name", f"w{k + 1}") for k, each in enumerate(table["class"])])
     points: list[Vector] = []
     codes: list[int] = []
     for k, (name, each) in enumerate(zip(names, table["class"])):
-        try:
+        with at(f"class {name}: samples"):
             if "samples" not in each:
                 raise InputError("missing; if one class is given by samples, all must be")
-            typed = each["samples"].tolist() if isinstance(each["samples"], np.ndarray) else each["samples"]
-            if not isinstance(typed, (list, tuple)) or not typed:
-                raise InputError("write a list of points, such as [1, 2, 4] or [[1, 2], [3, 5], [2, 2]]")
-            for at, point in enumerate(typed, 1):
-                points.append(
-                    tuple(_number(v, values) for v in (point if isinstance(point, (list, tuple)) else [point]))
-                )
-                if not points[-1] or len(points[-1]) != len(points[0]):
-                    raise InputError(f"point {at} has {len(points[-1])} numbers; give every point one for each feature")
-        except InputError as error:
-            raise error.at(f"class {name}: samples") from None
-        codes += [k] * len(typed)
+            if other := sorted(set(each) - {"name", "prior", "samples"}):
+                raise InputError(f"the class has {other[0]} too; keep one or the other")
+            for index, point in enumerate(items(each["samples"], MOST_TYPED_POINTS), 1):
+                with at(f"point {index}"):
+                    size = len(points[0]) if points else None
+                    points.append(vector(point if is_list(point) else [point], values, MOST_FEATURES, size))
+                    if not all(value.is_number and value.is_real for value in points[-1]):
+                        raise InputError("samples are numbers; give each symbol in them a value")
+                codes.append(k)
     rows = np.array([[to_float(value) for value in point] for point in points])
     if not (abs(rows) < 1e150).all():
         raise InputError("samples: a value is too large; use larger units")
@@ -156,18 +145,6 @@ def _typed(table: Mapping[str, Any], values: Mapping[str, Expr], covariance: str
     exact = tuple(points) if rows.size <= EXACT_TYPED_NUMBERS else ()
     estimates = _estimates(names, features, rows, np.array(codes), exact, covariance, divisor)
     return Fitted(names, features if named else None, estimates, rows, np.array(codes), exact)
-
-
-def _number(given: Any, values: Mapping[str, Expr]) -> Expr:
-    if isinstance(given, Expr):
-        value = given
-    elif isinstance(given, bool) or not isinstance(given, (str, Decimal, int, float, np.number)):
-        raise InputError(f"{str(given)[:40]} is not a number")
-    else:
-        value = read_expression(str(given), values)
-    if value.free_symbols or not value.is_real:
-        raise InputError(f"{str(given)[:40]} is not a finite number; samples hold no unknowns")
-    return value
 
 
 def _numbered(dimension: int) -> tuple[str, ...]:
@@ -185,7 +162,7 @@ def _estimates(
         raise InputError("there is only one class; a decision needs at least two")
     if len(features) > MOST_FEATURES or len(names) > MOST_CLASSES:
         limit = f"a problem takes up to {MOST_FEATURES} features and {MOST_CLASSES} classes"
-        raise InputError(f"{limit}; choose some with `features`, or use `derive fit`")
+        raise InputError(f"{limit}; choose some with data.features, or use `derive fit`")
     try:
         if points:
             estimates = Estimates.of(_grouped(points, codes, len(names)), kind, divisor)

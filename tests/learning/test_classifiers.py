@@ -82,7 +82,7 @@ def test_many_features_and_many_blocks(gap):
 @pytest.mark.parametrize("model", FREE_OF_UNITS, ids=repr)
 def test_units_origin_and_row_order_change_nothing(model):
     expected = model.fit(X, y).predict_proba(X)
-    moved, order = (X + [0, 1e3, -50, 0]) * [1e-9, 1e7, -1, 1e40], np.random.default_rng(0).permutation(150)
+    moved, order = np.add(X, [0, 1e3, -50, 0]) * [1e-9, 1e7, -1, 1e40], np.random.default_rng(0).permutation(150)
     np.testing.assert_allclose(model.fit(moved[order], y[order]).predict_proba(moved), expected, atol=1e-6)
 
 

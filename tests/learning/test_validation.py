@@ -46,8 +46,17 @@ def test_leave_one_out_gives_the_numbers_of_knn_cv():
 
 @pytest.mark.parametrize(
     "model",
-    [LDA(), QDA(), NaiveBayes(), LDA(divisor="n"), QDA(divisor="n", priors=[0.2, 0.7, 0.1]), Mahalanobis()]
-    + [Mahalanobis(covariance="pooled"), NearestMean(), KNN(4, standardize=False)],
+    [
+        LDA(),
+        QDA(),
+        NaiveBayes(),
+        LDA(divisor="n"),
+        QDA(divisor="n", priors=[0.2, 0.7, 0.1]),
+        Mahalanobis(),
+        Mahalanobis(covariance="pooled"),
+        NearestMean(),
+        KNN(4, standardize=False),
+    ],
     ids=repr,
 )
 def test_closed_forms_equal_refitting(model):

@@ -1,0 +1,72 @@
+"""What the commands on data share: their common options, and how a result is handed over."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from problems.errors import InputError
+
+if TYPE_CHECKING:
+    from problems.learning.outcome import Outcome
+
+
+def words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",")]
+
+
+def add_table(parser: argparse.ArgumentParser, label_help: str) -> None:
+    parser.add_argument("data", help="a table (.csv, .tsv, .txt, .xlsx), or a built-in data set: iris, wine")
+    parser.add_argument("--label", metavar="COLUMN", help=f"{label_help}, by name or by number from 1")
+    parser.add_argument("--features", type=words, metavar="A,B,...", help="use only these columns")
+    parser.add_argument(
+        "--drop-missing", action="store_true", help="leave out rows with a missing value, and say which"
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("problem", help="a problem file, or the name of a built-in problem")
+    parser.add_argument("--part", metavar="LETTER", help="use the classes of this part")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
+    parser.add_argument("--seed", type=int, default=0, help="for the random draws (default 0)")
+
+
+def model_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    if not all("=" in each for each in arguments.set):
+        raise InputError("--set: write it as NAME=VALUE, such as --set sigma=2")
+    values = {name.strip(): value for name, _, value in (each.partition("=") for each in arguments.set)}
+    return {"seed": arguments.seed, "part": arguments.part, "values": values}
+
+
+def add_output(parser: argparse.ArgumentParser, csv: str) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help=f"a .pdf, .tex, .html or .md report, or a .csv of {csv}"
+    )
+    parser.add_argument("--json", action="store_true", help="print the results and their checks as JSON")
+
+
+def check_output(arguments: argparse.Namespace, *inputs: str | None) -> None:
+    """Before the work, not after it."""
+    from problems.learning.outcome import check_target
+
+    if arguments.output:
+        check_target(arguments.output, inputs)
+
+
+def deliver(outcome: Outcome, arguments: argparse.Namespace) -> int:
+    from problems.report.terminal import printable
+
+    if arguments.output:
+        outcome.save(arguments.output)
+    if arguments.json:
+        print(json.dumps(outcome.json(), ensure_ascii=False, allow_nan=False))
+    elif not arguments.output:
+        print(outcome)
+    for note in outcome.notes if arguments.output or arguments.json else ():  # a printed report holds them itself
+        print(f"derive: {printable(note)}", file=sys.stderr)
+    if failed := outcome.failed:
+        print(f"derive: {', '.join(failed)} failed the numeric check; do not trust this result", file=sys.stderr)
+    return 3 if failed else 0

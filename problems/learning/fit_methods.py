@@ -1,0 +1,164 @@
+"""How each fitted classifier is told where the exact engine does not tell it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from derive.notation import decimal
+from derive.steps import Block, Math, Plain, Words, remark, say, show, table
+from numeric.anderson import AndersonSeries
+from numeric.classifiers import LDA, NearestMean, NormalRule
+from numeric.estimator import Floats
+from numeric.neighbours import KNN
+from problems.learning.fit import Fit
+from problems.learning.layout import MOST_LISTED, figures, side_by_side
+
+
+def _by_feature(fit: Fit, values: Floats, columns: Sequence[Words] = (), last: Floats | None = None) -> list[Block]:
+    """`values` has a row a class; `last` adds a row of constants."""
+    names = fit.trial.inner.features_
+    labels: list[Words] = [*map(Plain, names[:MOST_LISTED]), *["constant"] * (last is not None)]
+    rows = [*values.T[:MOST_LISTED], *([] if last is None else [last])]
+    blocks = side_by_side(
+        "", columns or list(map(Plain, fit.table.classes)), labels, ([figures(v, 6) for v in row] for row in rows)
+    )
+    return blocks + [remark(f"Only the first {MOST_LISTED} features are listed.")] * (len(names) > MOST_LISTED)
+
+
+def linear_form(fit: Fit) -> list[Block]:
+    model = fit.trial.inner
+    assert isinstance(model, LDA)
+    return [
+        say(
+            r"All classes share one covariance, so the terms $-\frac{1}{2} x^{\mathsf{T}} C^{-1} x$ and $-\frac{1}{2} \ln |C|$",
+            " are the same in every discriminant and can be dropped. What is left is linear in $x$:",
+        ),
+        show(r"\delta_k(x) = x^{\mathsf{T}} C^{-1} m_k - \frac{1}{2} m_k^{\mathsf{T}} C^{-1} m_k + \ln P_k"),
+        say(
+            r"To find $\delta_k$, multiply each feature by its coefficient in that class's column, and add the constant."
+        ),
+        *_by_feature(fit, model.coef_, last=model.intercept_),
+    ]
+
+
+def _normal(fit: Fit, model: NormalRule) -> list[Block]:
+    pooled, lost = model.kind == "pooled", model.divisor == "n-1"
+    divisor = ("n - K" if lost else "n") if pooled else ("n_k - 1" if lost else "n_k")
+    which = {"pooled": "One covariance is pooled over all classes", "separate": "Each class has its own covariance"}
+    spreads = np.sqrt(model.covariances_.diagonal(axis1=1, axis2=2))
+    blocks = [
+        say("Each class is taken to be normal. The class means $m_k$ are:"),
+        *_by_feature(fit, model.means_),
+        say(
+            which.get(model.kind, "Each class has its own variances, and no correlations"),
+            f", with the divisor ${divisor}$.",
+        ),
+    ]
+    if model.shrinkage:
+        blocks.append(say("Shrinkage moves it toward $D$, the diagonal matrix of the pooled variances:"))
+        blocks.append(show(rf"C \leftarrow {decimal(1 - model.shrinkage)}\, C + {decimal(model.shrinkage)}\, D"))
+    blocks += [
+        say("The standard deviations are:"),
+        *_by_feature(fit, spreads[:1] if pooled else spreads, ["pooled"] * pooled),
+    ]
+    if isinstance(model, LDA):
+        return blocks + linear_form(fit)
+    distance = r"-\frac{1}{2} (x - m_k)^{\mathsf{T}} C_k^{-1} (x - m_k)"
+    rest = r" - \frac{1}{2} \ln |C_k|" * model.uses_determinant + r" + \ln P_k"
+    return [*blocks, say("Up to a constant, the discriminant of class $k$ is"), show(f"g_k(x) = {distance}{rest}")]
+
+
+def _scaling(standardized: bool) -> str:
+    if standardized:
+        return " Each feature is first divided by its standard deviation, so that units do not matter."
+    return " Distances are in the table's own units, so a feature with large numbers counts for more."
+
+
+def _neighbours(model: KNN) -> list[Block]:
+    chosen = " That number has the least leave-one-out error on the training rows." * (model.n_neighbors == "auto")
+    weighed = "" if model.counts_votes else " A vote for a class weighs its prior over its number of rows."
+    return [
+        say(
+            f"A case is put to the vote of its $k = {model.n_neighbors_}$ nearest rows, and of any row as near as the last"
+            f" of them.{chosen} The posterior of a class is its share of the votes.{weighed}",
+            _scaling(model.standardize),
+        )
+    ]
+
+
+def _anderson(fit: Fit, model: AndersonSeries) -> list[Block]:
+    blocks: list[Block] = [
+        say(
+            "For a level $p^*$, give each row the target $p^* - 1$ if it is in the class and $p^*$ if it is not.",
+            " The regression of that target is Anderson's discriminant function,",
+        ),
+        show(r"F(x) = p^* - P(\text{class} \mid x)"),
+        say(
+            f"It is zero where the posterior equals $p^*$. For each level it is fitted by a {model.basis} function of the features."
+        ),
+    ]
+    if model.method == "published":
+        how = r"Least squares is repeated with weights $\exp(-W |F|)$, which favour that zero set, and the fit with the least cost on the sample is kept."
+    else:
+        how = (
+            "All levels start from one shared shape, the log odds $g$. Each is then refitted with weights"
+            r" $\exp(-W |g - \operatorname{logit} p^*|)$, which favour its own zero set; with $W = 0$ it keeps the shared shape."
+        )
+        how += " $W$ is chosen by cross-validation within the training rows." * (model.W is None)
+    blocks.append(say(how))
+    if model.estimate == "smooth":
+        blocks.append(say(r"The posterior is the mean of the levels, weighted toward those whose $|F(x)|$ is small."))
+    else:
+        blocks.append(
+            say(
+                r"At $x$, take the first level with $F \le 0$, marked $-$, and the one before it, marked $+$. Between them,"
+            )
+        )
+        blocks.append(show(r"P(\text{class} \mid x) = \frac{p_{-} F_{+} - p_{+} F_{-}}{F_{+} - F_{-}}"))
+    if len(model.classes_) > 2:
+        blocks.append(say("Each series sets one class against the rest, and the posteriors are scaled to add up to 1."))
+    rows = (
+        [Plain(name), f"${len(each.levels)}$", figures(each.levels[0]), figures(each.levels[-1]), figures(each.W)]
+        for name, each in zip(fit.table.classes[:MOST_LISTED], model.series_)
+    )
+    blocks.append(table(["series for", "levels kept", "highest", "lowest", "$W$"], rows))
+    return blocks + (_polynomials(model) if model.n_features_in_ <= 2 and len(model.classes_) == 2 else [])
+
+
+def _polynomials(model: AndersonSeries) -> list[Block]:
+    (series,), d = model.series_, model.n_features_in_
+    letters = ["x"] if d == 1 else ["x_1", "x_2"]
+    products = [f"{letters[i]}^2" if i == j else f"{letters[i]} {letters[j]}" for i, j in zip(*model.basis_.pairs)]
+    rows = []
+    for level, (constant, linear, form) in zip(series.levels, map(model.basis_.polynomial, series.coefficients)):
+        rows.append(list(map(figures, [level, constant, *linear, *form[model.basis_.pairs]])))
+    meaning = [word for letter, name in zip(letters, model.features_) for word in (f"; ${letter}$ is ", Plain(name))]
+    header = ["$p^*$", "$1$", *map(Math, letters + products)]
+    return [say("The coefficients of each $F$ follow", *meaning, "."), table(header, rows)]
+
+
+def described(fit: Fit) -> list[Block]:
+    model = fit.trial.inner
+    if isinstance(model, NormalRule):
+        blocks = _normal(fit, model)
+    elif isinstance(model, NearestMean):
+        blocks = [
+            say("A case goes to the class with the nearest mean.", _scaling(model.standardize), " The means are:")
+        ]
+        blocks += _by_feature(fit, model.means_)
+    elif isinstance(model, KNN):
+        blocks = _neighbours(model)
+    else:
+        assert isinstance(model, AndersonSeries)
+        blocks = _anderson(fit, model)
+    if fit.model.loss_ is None:
+        return blocks
+    names = list(map(Plain, fit.table.classes))
+    losses = side_by_side("decision \\ true class", names, names, (map(figures, row) for row in fit.model.loss_))
+    return [
+        *blocks,
+        say("The decision is the one whose loss, averaged over the posteriors, is least. The losses are:"),
+        *losses,
+    ]

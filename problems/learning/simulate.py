@@ -1,0 +1,79 @@
+"""Labelled tables drawn from a problem's class models."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from numeric.estimator import Codes, Floats
+from numeric.sample_size import draw
+from problems.errors import InputError
+from problems.learning.outcome import labelled_csv, require_whole
+from problems.problem import Problem
+from problems.read.fields import at, choice, number
+from problems.read.schema import read_problem
+from problems.read.source import Located
+from problems.report.spreadsheet import as_csv
+from problems.witness import Witness
+
+MOST_NUMBERS = 50_000_000
+LABEL = "simulated_class"  # the name goes wherever the table does
+
+
+def known_model(source: Located, part: str | None = None, values: Mapping[str, Any] | None = None) -> Witness:
+    """A problem whose classes can be sampled."""
+    with at("values"):
+        numbers = {name: number(value, {}) for name, value in (values or {}).items()}
+    problem = read_problem(source, numbers)
+    with at(problem.origin):
+        if part is not None:
+            with at("part"):
+                if not problem.parts:
+                    raise InputError("this problem has no parts")
+                problem = problem.parts[choice(part, problem.parts)]
+        if not problem.models:
+            raise InputError(
+                "samples need a model for each class" + "; choose a part with --part" * bool(problem.parts)
+            )
+        if problem.symbols:
+            name = next(iter(problem.symbols)).name
+            raise InputError(f"symbols: {name} has no value; give it one with --set {name}=...")
+    return Witness(problem)
+
+
+@dataclass(frozen=True)
+class Simulated:
+    problem: Problem
+    rows: Floats
+    codes: Codes
+
+    def csv(self) -> bytes:
+        problem, header = self.problem, [*self.problem.features, LABEL]
+        if not problem.words:
+            return labelled_csv(header, self.rows, problem.names, self.codes, digits=12)
+        cells = ([words[int(v)] if words else v for v, words in zip(row, problem.words)] for row in self.rows.tolist())
+        return as_csv([header, *([*row, problem.names[code]] for row, code in zip(cells, self.codes))])
+
+
+def simulate(
+    problem: Located,
+    rows: int = 200,
+    *,
+    per_class: bool = False,
+    seed: int = 0,
+    part: str | None = None,
+    values: Mapping[str, Any] | None = None,
+) -> Simulated:
+    """Each row's class is drawn by the priors, unless `rows` is the number for each class. The order is random."""
+    witness = known_model(problem, part, values)
+    size = len(witness.models)
+    require_whole("rows", rows, 1, MOST_NUMBERS // (witness.problem.dimension + 1) // (size if per_class else 1))
+    require_whole("seed", seed, 0, 2**63)
+    generator = np.random.default_rng(seed)
+    counts = [rows] * size if per_class else generator.multinomial(rows, witness.priors / witness.priors.sum()).tolist()
+    points, codes = draw(witness.models, counts, generator)
+    order = generator.permutation(len(codes))
+    return Simulated(witness.problem, points[order], codes[order])

@@ -1,0 +1,228 @@
+"""Quantities of models that were estimated from data: the errors on the sample, and the check of the estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sympy import Rational
+
+from derive import notation
+from derive.errors import Refusal
+from derive.estimation import held_out_decisions
+from derive.rules import BY_DISTANCE, Bayes, Euclidean, Mahalanobis, MaximumLikelihood
+from derive.setting import Setting
+from derive.steps import Block, Math, Plain, box, say, table
+from derive.telling.lesson import Teller
+from numeric.estimate import Estimate, Inconclusive
+from problems.quantities import parameters
+from problems.quantities.checking import Check, against, same
+from problems.quantities.quantity import CLASS_DECISIONS, Quantity, Work, need
+from problems.witness import Witness, floats
+
+if TYPE_CHECKING:
+    from numeric.estimator import Classifier, Codes, Floats
+    from numeric.validation import Predictions
+    from problems.read.samples import Fitted
+
+POSTERIOR_TOLERANCE = 1e-6
+_EXACT_ROWS = 60  # up to which every decision is proved; beyond, they are made in floating point
+_LISTED_ROWS = 16
+_RULES = (Bayes, MaximumLikelihood, *BY_DISTANCE)
+
+
+def _folds(fitted: Fitted, name: str) -> Codes | None:
+    from numeric.validation import stratified_folds
+
+    if name == "resubstitution_error":
+        return None
+    return (
+        np.arange(len(fitted.codes))
+        if name == "loo_error"
+        else stratified_folds(fitted.codes, fitted.folds, fitted.seed)
+    )
+
+
+@lru_cache(maxsize=6)
+def _in_floating_point(
+    fitted: Fitted, rule: Setting, name: str
+) -> tuple[Classifier, Predictions, Codes, Floats | None]:
+    """The classifier, its scores of the rows, its decisions, and the loss that it decides by."""
+    from numeric import classifiers, validation
+    from numeric.estimator import DataError, first_best, quietly, risk_merits
+
+    size, kind, divisor = len(fitted.names), fitted.estimates.covariance, fitted.estimates.divisor
+    is_bayes, model = isinstance(rule.rule, Bayes), classifiers.NearestMean()
+    if isinstance(rule.rule, Mahalanobis):
+        model = classifiers.Mahalanobis(covariance=kind, divisor=divisor)  # type: ignore[assignment]
+    elif not isinstance(rule.rule, Euclidean):
+        priors = floats(rule.priors) if is_bayes else [1 / size] * size
+        model = classifiers.normal_rule(kind)(priors=priors, divisor=divisor)  # type: ignore[assignment]
+    rows, codes, fold = fitted.rows, fitted.codes, _folds(fitted, name)
+    try:
+        with quietly():
+            model.fit(rows, codes, features=fitted.feature_names, names=fitted.names)
+        if fold is None:
+            found = validation.apply(model, rows, codes)
+        else:
+            found = (
+                validation.hold_out_each(model, rows, codes)
+                if name == "loo_error"
+                else validation.hold_out(model, rows, codes, fold)
+            )
+    except DataError as error:
+        raise Refusal(str(error)) from None
+    loss = np.array(floats(rule.loss)) if is_bayes and not rule.is_zero_one else None
+    return model, found, found.decided if loss is None else first_best(risk_merits(found.scores, loss)), loss
+
+
+@lru_cache(maxsize=6)
+def _decisions(fitted: Fitted, rule: Setting, name: str) -> tuple[Codes, dict[int, tuple[int, ...]]]:
+    """Each row's decision, and the rows at which several tie."""
+    if not 0 < len(fitted.points) <= _EXACT_ROWS:
+        return _in_floating_point(fitted, rule, name)[2], {}
+    fold = _folds(fitted, name)
+    arguments = (fitted.points, fitted.codes.tolist(), None if fold is None else fold.tolist())
+    best = held_out_decisions(fitted.estimates, rule, *arguments, fitted.names, fitted.feature_names)
+    return np.array([each[0] for each in best]), {at: each for at, each in enumerate(best) if len(each) > 1}
+
+
+def _wrong(decided: Codes, truth: Codes, classes: int) -> Codes:
+    """A reject is no error."""
+    return np.flatnonzero((decided != truth) & (decided < classes))
+
+
+def _error(name: str, work: Work) -> Rational:
+    fitted = work.problem.fitted
+    decided, _ = _decisions(fitted, work.setting.basis, name)
+    return Rational(len(_wrong(decided, fitted.codes, len(fitted.names))), len(decided))
+
+
+def recount(
+    model: Classifier,
+    rows: Floats,
+    found: Predictions,
+    decided: Codes,
+    loss: Floats | None,
+    fold: Codes | None,
+    one_out: bool,
+) -> list[Check]:
+    """Predict the rows again by plain formulas, fitting afresh for every row or fold that is left out."""
+    from numeric.plain import audit, plain_decisions
+
+    again, size = audit(model, rows, found.truth, found, fold, one_out), len(model.classes_)
+    method = "refitting by the plain formulas"
+    method += f", for {len(again.cases):,} of the {len(rows):,} rows" * (len(again.cases) < len(rows))
+    ours, theirs, truth = decided[again.cases], plain_decisions(again.posteriors, loss), found.truth[again.cases]
+    rates = [len(_wrong(each, truth, size)) / len(truth) for each in (ours, theirs)]
+    return [
+        Check(method, *rates, 0.0, bool((ours == theirs).all())),  # type: ignore[call-arg]
+        Check(method, 0.0, again.gap, POSTERIOR_TOLERANCE, again.gap <= POSTERIOR_TOLERANCE),
+    ]
+
+
+def _check(name: str, witness: Witness, claim: Rational) -> Iterator[Check]:
+    fitted, rule = witness.problem.fitted, witness.setting.basis
+    try:
+        model, found, in_floats, loss = _in_floating_point(fitted, rule, name)
+    except Refusal as reason:
+        raise Inconclusive(f"in floating point, {reason}") from None
+    fold = _folds(fitted, name) if name == "cv_error" else None
+    checks = recount(model, fitted.rows, found, _decisions(fitted, rule, name)[0], loss, fold, name == "loo_error")
+    mistakes = len(_wrong(in_floats, fitted.codes, len(fitted.names)))
+    yield from checks
+    yield same(claim.p / claim.q, mistakes / len(in_floats), checks[0].method)
+
+
+def _tell(name: str, work: Any) -> Iterator[Block]:
+    fitted = work.problem.fitted
+    decided, ties = _decisions(fitted, work.setting.basis, name)
+    wrong, count = _wrong(decided, fitted.codes, len(fitted.names)), len(decided)
+    yield say(
+        {
+            "resubstitution_error": "Decide each point of the sample by the rule, and count the mistakes. The rule was"
+            " fitted to these very points, so the count flatters it.",
+            "loo_error": "Leave one point out, estimate the classes again from the others, and decide that point. Do so"
+            " for every point, with the priors held fixed. No point then has a say in its own decision.",
+            "cv_error": f"Deal each class at random into {min(fitted.folds, count)} folds (seed {fitted.seed}). Decide the"
+            " points of each fold by the rule estimated from the other folds, with the priors held fixed.",
+        }[name],
+        " A tie goes to the first of the tied decisions." * bool(ties),
+        " A reject is not counted as a mistake." * work.setting.reject,
+    )
+    listed = range(count) if count <= _LISTED_ROWS else wrong if len(wrong) <= _LISTED_ROWS else ()
+    if len(listed):
+        rows = (
+            [
+                Math(notation.point(fitted.points[at]))
+                if fitted.points and work.problem.dimension <= 4
+                else f"row {at + 1}",
+                work.who(fitted.codes[at]),
+                (*work.decision(decided[at]), *[Plain(", by a tie")] * (at in ties)),
+                "**wrong**" if at in wrong else "",
+            ]
+            for at in listed
+        )
+        yield table(["point", "true class", "decision", ""], rows)
+    share, letters = (
+        Rational(len(wrong), count),
+        {"resubstitution_error": "resub", "loo_error": "loo", "cv_error": "cv"},
+    )
+    decimal = notation.decimal(share)
+    sign = "=" if share == Rational(f"{float(share):.6g}") else r"\approx"
+    yield box(rf"\hat{{e}}_{{\text{{{letters[name]}}}}} = \frac{{{len(wrong)}}}{{{count}}} {sign} {decimal}")
+
+
+def _can_leave_out(problem: Any) -> bool:
+    fitted = problem.fitted
+    try:
+        return bool(_decisions(fitted, problem.setting, "loo_error"))
+    except Refusal:
+        return False
+
+
+def _with_check_of_estimates(quantity: Quantity, which: int) -> Quantity:
+    def check(witness: Witness, claim: Any) -> Iterator[Check]:
+        if not (fitted := witness.problem.fitted):
+            yield from quantity.check(witness, claim)
+            return
+        from numeric.plain import plain_moments
+
+        moments = plain_moments(fitted.rows, fitted.codes, fitted.estimates.covariance, fitted.estimates.divisor)
+        spreads = np.sqrt(moments[1].diagonal(axis1=1, axis2=2))
+        # Each value was rounded on being read, and a long sum rounds again.
+        noise = 1e-15 * np.sqrt(len(fitted.rows) + 100) * (abs(moments[0]) + spreads)
+        errors = noise, noise[:, :, None] * spreads[:, None] + noise[:, None] * spreads[:, :, None]
+        value, error = (np.ravel(each[which]) if spreads.shape[1] == 1 else each[which] for each in (moments, errors))
+        yield against(claim, Estimate(value, error, "plain sums over the rows"))
+
+    return replace(quantity, check=check)
+
+
+_NEEDS = (
+    need(lambda p: p.fitted, "classes that are estimated from `samples` or `data`"),
+    need(lambda p: isinstance(p.rule, _RULES), 'the rule "bayes", "ml", "mahalanobis" or "euclidean"'),
+    need(lambda p: not p.symbols, "a value for every symbol"),
+    CLASS_DECISIONS,
+)
+_CAN_LEAVE_OUT = need(_can_leave_out, "enough points for a covariance that is not singular when any one is left out")
+_TITLES = {"resubstitution_error": "Resubstitution", "loo_error": "Leave-one-out", "cv_error": "Cross-validation"}
+_MOMENTS = {quantity.name: quantity for quantity in parameters.QUANTITIES}
+
+QUANTITIES = (
+    _with_check_of_estimates(_MOMENTS["means"], 0),
+    _with_check_of_estimates(_MOMENTS["covariances"], 1),
+    *(
+        Quantity(
+            name,
+            partial(_error, name),
+            partial(_check, name),
+            (Teller(title, partial(_tell, name)),),
+            (*_NEEDS, *[_CAN_LEAVE_OUT] * (name == "loo_error")),
+        )
+        for name, title in _TITLES.items()
+    ),
+)
