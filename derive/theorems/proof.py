@@ -1,0 +1,209 @@
+"""A proof as it is built: nothing enters it as proved unless the kernel has checked it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+from derive.steps import Block, box, say
+from derive.theorems.display import latex
+from derive.theorems.kernel import Kernel, condition, definitions, reached
+from derive.theorems.order import DEEPEST, plus
+from derive.theorems.scalars import ZERO, Effort
+from derive.theorems.terms import RELATIONS, Fact, Term, Unproved, Value, relate, term
+
+
+class Undefined(Unproved):
+    """An expression that the assumptions are not seen to make meaningful."""
+
+    def __init__(self, need: Fact) -> None:
+        super().__init__(f"nothing shows that {latex(need)}")
+        self.need = need
+
+
+@dataclass(frozen=True)
+class Line:
+    """One step. It claims all of `facts`, or with `same_as`, that its one fact is equivalent to that one."""
+
+    facts: tuple[Fact, ...]
+    reason: str
+    status: str  # proved, definition or cited; or assumed, for a hypothesis
+    uses: tuple[Fact, ...] = ()
+    start: Term | None = None  # where the chain of equal terms that this line continues began
+    same_as: Fact | None = None
+    under: tuple[Fact, ...] = ()  # all that was known when it was checked
+
+    @property
+    def latex(self) -> str:
+        own = r", \quad ".join(map(latex, self.facts))
+        return own if self.same_as is None else rf"{latex(self.same_as)} \iff {own}"
+
+
+@dataclass
+class Part:
+    title: str
+    items: list[Line | Block] = field(default_factory=list)
+
+
+class Proof:
+    """The facts in force at one point of an argument. `case` branches off with more, which do not leak back."""
+
+    def __init__(self, effort: Effort | None = None) -> None:
+        self.parts: list[Part] = []
+        self.facts: list[Fact] = []
+        self.effort = effort or Effort()
+        self._defined: set[Term] = set()
+        self._proved: set[Fact] = set()
+        self._kernels: dict[tuple[tuple[Fact, ...], int], Kernel] = {}
+
+    @property
+    def lines(self) -> list[Line]:
+        return [item for part in self.parts for item in part.items if isinstance(item, Line)]
+
+    def part(self, title: str) -> Proof:
+        self.parts.append(Part(title))
+        return self
+
+    def case(self, title: str = "", fresh: bool = False) -> Proof:
+        branch = Proof(self.effort)
+        branch.parts = self.parts
+        if not fresh:
+            branch.facts, branch._defined, branch._proved = list(self.facts), set(self._defined), set(self._proved)
+        return branch.part(title) if title else branch
+
+    def add(self, *items: Line | Block) -> None:
+        self.parts[-1].items.extend(items)
+
+    def say(self, words: str) -> None:
+        self.add(say(words))
+
+    def assume(self, words: str, *facts: Fact) -> None:
+        self._admit(words, facts, "assumed")
+
+    def define(self, words: str, *facts: Fact) -> None:
+        self._admit(words, facts, "definition")
+
+    def cite(self, words: str, *facts: Fact) -> None:
+        """A standard result that the kernel does not check."""
+        self._admit(words, facts, "cited")
+
+    def _admit(self, words: str, facts: Sequence[Fact], status: str) -> None:
+        uses: list[Fact] = []
+        for fact in facts:
+            uses += self.check(fact.terms)
+            self.facts.append(fact)
+        self.add(Line(tuple(facts), words, status, tuple(dict.fromkeys(use for use in uses if use not in facts))))
+
+    def show(self, reason: str, *facts: Fact, using: Sequence[Fact] = (), keep: bool = False) -> None:
+        """Prove facts in one step. With `keep`, later steps may rest on them."""
+        uses = [use for fact in facts for use in self.check(fact.terms, _holding(fact), using)]
+        self.add(Line(facts, reason, "proved", tuple(dict.fromkeys(uses)), under=tuple(self.facts)))
+        self._proved.update(facts)
+        self.facts += facts if keep else ()
+
+    def chain(self, start: Value) -> Chain:
+        return Chain(self, term(start))
+
+    def restate(self, start: Fact) -> Restatement:
+        return Restatement(self, start)
+
+    def conclude(self, *facts: Fact) -> None:
+        """Box what has been proved."""
+        if not self._proved.issuperset(facts):
+            raise Unproved("a conclusion must have been proved first")
+        self.add(box(*map(latex, facts)))
+
+    def check(
+        self, terms: Sequence[Term], claim: Callable[[Kernel], bool] | None = None, using: Sequence[Fact] = ()
+    ) -> tuple[Fact, ...]:
+        """Show that the terms are defined and the claim holds. Returns facts that suffice, with none to spare but `using`."""
+        if any(fact not in self.facts for fact in using):
+            raise Unproved("it cites a fact that is not in force")
+        parts = dict.fromkeys(part for side in terms for part in side.parts() if part not in self._defined)
+        needs = [need for part in parts if (need := condition(part))]
+
+        def failure(facts: Iterable[Fact], depth: int) -> Unproved | None:
+            try:
+                kernel = self._kernel(tuple(facts), depth)
+                for need in needs:  # inner ones first, so that only defined terms reach the kernel
+                    if not kernel.holds(need):
+                        return Undefined(need)
+                return None if claim is None or claim(kernel) else Unproved("the step does not follow")
+            except Unproved as error:
+                return error
+
+        facts = list(dict.fromkeys(self.facts))
+        near = reached(frozenset().union(*(side.letters for side in terms)), defined := definitions(facts))
+        related = [
+            f for f in facts if f in using or (f.left in near if defined.get(f.left) is f else f.letters <= near)
+        ]
+        for depth, kept in product((0, 1, DEEPEST), ([fact for fact in facts if fact in using], related, facts)):
+            if (error := failure(kept, depth)) is None:
+                break
+        else:
+            assert error
+            raise error
+        for fact in list(kept):
+            fewer = [other for other in kept if other is not fact]
+            if fact not in using and failure(fewer, depth) is None:
+                kept = fewer
+        self._defined.update(parts)
+        return tuple(kept)
+
+    def _kernel(self, facts: tuple[Fact, ...], depth: int) -> Kernel:
+        kernel = self._kernels.get((facts, depth))
+        if kernel is None or len(kernel.scalars.atoms) > 30:  # leave room for new atoms
+            kernel = self._kernels[facts, depth] = Kernel(facts, self.effort, depth)
+        return kernel
+
+
+def _holding(fact: Fact) -> Callable[[Kernel], bool]:
+    return lambda kernel: kernel.holds(fact)
+
+
+class Chain:
+    """Terms one after another, each related to the one before."""
+
+    def __init__(self, proof: Proof, start: Term) -> None:
+        self.proof, self.start, self.last = proof, start, start
+        self._signs = ZERO
+
+    def to(self, following: Value, reason: str, relation: str = "=", using: Sequence[Fact] = ()) -> Chain:
+        proof, fact = self.proof, relate(self.last, relation, following)
+        uses = proof.check(fact.terms, _holding(fact), using)
+        start = self.start if self._signs == ZERO else None
+        proof.add(Line((fact,), reason, "proved", uses, start, under=tuple(proof.facts)))
+        self.last, self._signs = fact.right, plus(self._signs, frozenset(RELATIONS[relation]))
+        return self
+
+    @property
+    def result(self) -> Fact | None:
+        """What the chain proves about its two ends: nothing, if its inequalities point both ways."""
+        relation = next((name for name, signs in RELATIONS.items() if signs == self._signs), None)
+        return None if relation is None else relate(self.start, relation, self.last)
+
+    def end(self, keep: bool = True) -> Fact:
+        fact = self.result
+        if fact is None:
+            raise Unproved("the inequalities point both ways, so nothing follows about the two ends")
+        self.proof._proved.add(fact)
+        self.proof.facts += [fact] if keep else []
+        return fact
+
+
+class Restatement:
+    """Relations one after another, each true exactly when the one before is."""
+
+    def __init__(self, proof: Proof, start: Fact) -> None:
+        self.proof, self.start, self.last = proof, start, start
+
+    def to(self, following: Fact, reason: str, using: Sequence[Fact] = ()) -> Restatement:
+        proof, last = self.proof, self.last
+        uses = proof.check((*last.terms, *following.terms), lambda kernel: kernel.equivalent(last, following), using)
+        proof.add(Line((following,), reason, "proved", uses, same_as=last, under=tuple(proof.facts)))
+        self.last = following
+        return self
+
+    def conclude(self, both: bool = False) -> None:
+        self.proof.add(box(rf"{latex(self.start)} \iff {latex(self.last)}" if both else latex(self.last)))

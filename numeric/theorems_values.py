@@ -1,0 +1,244 @@
+"""The value of a written expression at given numbers, in 60-digit floating point.
+
+This knows no algebra: it multiplies matrices out. So it can check the proof kernel, and refute a false line.
+"""
+
+from __future__ import annotations
+
+import decimal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Protocol
+
+import numpy as np
+
+Array = Any  # of Decimals: an axis for each thing that letters vary with, then rows and columns
+OUTCOMES = 4  # equally likely, so that a mean is a finite decimal
+CONTEXT = decimal.Context(prec=60, Emax=999, Emin=-999)
+LARGE, SMALL, NOISE = Decimal("1e15"), Decimal("1e-12"), Decimal("1e-35")
+PI = Decimal("3.14159265358979323846264338327950288419716939937510582097494459")
+SIGNS = {"=": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "!=": {-1, 1}}
+
+
+class Formula(Protocol):
+    @property
+    def op(self) -> str: ...
+    @property
+    def args(self) -> Sequence[Formula]: ...
+    @property
+    def shape(self) -> tuple[int | str, int | str]: ...
+    @property
+    def data(self) -> Any: ...
+
+
+class Statement(Protocol):
+    @property
+    def kind(self) -> str: ...
+    @property
+    def terms(self) -> Sequence[Formula]: ...
+
+
+class NoValue(ArithmeticError):
+    """The expression certainly has no value here."""
+
+
+class Unsure(ArithmeticError):
+    """Rounding could have decided the outcome."""
+
+
+def decimals(values: Any) -> Array:
+    return np.vectorize(lambda value: Decimal(str(value)), otypes=[object])(values)
+
+
+@dataclass
+class Instance:
+    sizes: dict[str, int]
+    variables: tuple[str, ...]
+    meanings: Mapping[Formula, Formula]  # the letters that stand for an expression
+    values: dict[Formula, Array] = field(default_factory=dict)
+    rounded: bool = False
+    work: int = 0
+
+    def size(self, name: int | str) -> int:
+        return name if isinstance(name, int) else self.sizes[name]
+
+    def value(self, formula: Formula) -> Array:
+        with decimal.localcontext(CONTEXT):
+            return _Evaluation(self).value(formula)
+
+    def truth(self, statement: Statement) -> Array:
+        """Whether it holds, for each outcome. Raises NoValue or Unsure."""
+        with decimal.localcontext(CONTEXT):
+            return _Evaluation(self).truth(statement)
+
+
+def _eliminate(matrix: Array) -> tuple[Decimal, Array]:
+    """The determinant and the adjugate, by Faddeev and LeVerrier: whole entries stay exact, singular or not."""
+    order = len(matrix)
+    eye = np.eye(order, dtype=int).astype(object) * Decimal(1)
+    adjugate, coefficient = eye, -np.trace(matrix)
+    for k in range(2, order + 1):
+        adjugate = matrix @ adjugate + coefficient * eye
+        coefficient = -np.trace(matrix @ adjugate) / k
+    return coefficient * (-1) ** order, adjugate * (-1) ** (order + 1)
+
+
+class _Evaluation:
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        self.known: dict[Formula, Array] = {}
+        self.flags = decimal.getcontext().flags
+        self.flags[decimal.Inexact] = instance.rounded
+
+    def sign(self, value: Decimal) -> int:
+        if self.flags[decimal.Inexact] and abs(value) < SMALL:
+            raise Unsure
+        return (value > 0) - (value < 0)
+
+    def _need(self, values: Array, signs: set[int]) -> None:
+        if any(self.sign(value) not in signs for value in values.flat):
+            raise NoValue
+
+    def _constant(self, matrix: Any) -> Array:
+        matrix = np.array(matrix, object, ndmin=2)
+        return matrix.reshape((1,) * len(self.instance.variables) + matrix.shape)
+
+    def _eye(self, order: int) -> Array:
+        return self._constant(np.eye(order, dtype=int).astype(object) * Decimal(1))
+
+    def determinant(self, matrix: Array) -> Array:
+        flat = matrix.reshape(-1, *matrix.shape[-2:])
+        return np.array([_eliminate(each)[0] for each in flat], object).reshape(*matrix.shape[:-2], 1, 1)
+
+    def inverse(self, matrix: Array) -> Array:
+        determinant = self.determinant(matrix)
+        self._need(determinant, SIGNS["!="])
+        flat = matrix.reshape(-1, *matrix.shape[-2:])
+        return np.array([_eliminate(each)[1] for each in flat], object).reshape(matrix.shape) / determinant
+
+    def value(self, formula: Formula) -> Array:
+        if formula not in self.known:
+            try:
+                result = self._value(formula, [self.value(arg) for arg in formula.args])
+            except decimal.DecimalException:
+                raise Unsure from None
+            self.instance.work += 8 + result.size
+            if any(abs(entry) > LARGE for entry in result.flat):
+                raise Unsure
+            self.known[formula] = result
+        return self.known[formula]
+
+    def _value(self, formula: Formula, args: list[Array]) -> Array:
+        instance = self.instance
+        match formula.op:
+            case "letter":
+                meaning = instance.meanings.get(formula)
+                return instance.values[formula] if meaning is None else self.value(meaning)
+            case "number":
+                return self._constant(Decimal(formula.data.numerator) / formula.data.denominator)
+            case "pi":
+                return self._constant(+PI)
+            case "size":
+                return self._constant(Decimal(instance.size(formula.data)))
+            case "zero":
+                return self._constant(np.full([instance.size(side) for side in formula.shape], Decimal(0)))
+            case "identity":
+                return self._eye(instance.size(formula.shape[0]))
+            case "grid":
+                entries = np.concatenate(np.broadcast_arrays(*args), -1)
+                return entries.reshape(*entries.shape[:-2], *formula.shape)
+            case "group":
+                return args[0]
+            case "add":
+                return args[0] + args[1]
+            case "sub":
+                return args[0] - args[1]
+            case "neg":
+                return -args[0]
+            case "mul":
+                return args[0] * args[1] if any(arg.shape == (1, 1) for arg in formula.args) else args[0] @ args[1]
+            case "div":
+                self._need(args[1], SIGNS["!="])
+                return args[0] / args[1]
+            case "transpose":
+                return np.swapaxes(args[0], -1, -2)
+            case "pow":
+                return self._power(formula, *args)
+            case "det":
+                return self.determinant(args[0])
+            case "trace":
+                return (
+                    np.trace(args[0], axis1=-2, axis2=-1).reshape(*args[0].shape[:-2], 1, 1)
+                    if instance.variables
+                    else self._constant(np.trace(args[0]))
+                )
+            case "norm":
+                return np.sqrt((args[0] * args[0]).sum(-2, keepdims=True))
+            case "abs":
+                return abs(args[0])
+            case "min":
+                return np.minimum(*args)
+            case "exp":
+                return np.exp(args[0])
+            case "sqrt":
+                self._need(args[0], SIGNS[">="])
+                return np.sqrt(args[0])
+            case "ln":
+                self._need(args[0], SIGNS[">"])
+                return np.frompyfunc(Decimal.ln, 1, 1)(args[0])
+            case "expect":
+                if formula.data[0] not in instance.variables:
+                    return args[0]
+                axis = instance.variables.index(formula.data[0])
+                return args[0].sum(axis, keepdims=True) / args[0].shape[axis]
+        raise Unsure
+
+    def _power(self, formula: Formula, base: Array, exponent: Array) -> Array:
+        if formula.shape == (1, 1):
+            return np.frompyfunc(self._raised, 2, 1)(base, exponent)
+        count = int(exponent.flat[0])
+        if abs(count) > 200:
+            raise Unsure
+        base, result = self.inverse(base) if count < 0 else base, self._eye(base.shape[-1])
+        for _ in range(abs(count)):
+            result = result @ base
+        self.instance.work += abs(count) * base.size
+        return result
+
+    def _raised(self, base: Decimal, exponent: Decimal) -> Decimal:
+        if exponent == exponent.to_integral_value():
+            if exponent < 0 and not self.sign(base):
+                raise NoValue
+            return base**exponent if exponent else Decimal(1)
+        self.sign(exponent - exponent.to_integral_value())  # it may be a whole number, rounded
+        if self.sign(base) < 0 or (not base and exponent < 0):
+            raise NoValue
+        return base**exponent
+
+    def _vanishes(self, gap: Array) -> Array:
+        def zero(value: Decimal) -> bool:
+            return bool(self.flags[decimal.Inexact] and abs(value) < NOISE) or not self.sign(value)
+
+        return np.vectorize(zero, otypes=[bool])(gap).all((-2, -1))
+
+    def truth(self, statement: Statement) -> Array:
+        first, *rest = (self.value(side) for side in statement.terms)
+        kind = statement.kind
+        if kind == "=":
+            return self._vanishes(first - rest[0])
+        if kind in SIGNS:
+            holds = np.vectorize(lambda gap: self.sign(gap) in SIGNS[kind], otypes=[bool])
+            return holds(first - rest[0])[..., 0, 0]
+        mirror, order = np.swapaxes(first, -1, -2), first.shape[-1]
+        if kind == "invertible":
+            return ~self._vanishes(self.determinant(first))
+        if kind == "orthogonal":
+            return self._vanishes(mirror @ first - self._eye(order))
+        result = self._vanishes(first - mirror)
+        if kind != "symmetric":  # by the signs of the principal minors
+            allowed = np.vectorize(lambda minor: self.sign(minor) >= (kind == "positive definite"), otypes=[bool])
+            for chosen in range(1, 2**order):
+                rows = [at for at in range(order) if chosen >> at & 1]
+                result = result & allowed(self.determinant(first[..., rows, :][..., rows]))[..., 0, 0]
+        return result

@@ -1,0 +1,84 @@
+"""A built-in theorem: its proof from `derive`, and its confirmation from `numeric`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from derive.steps import Code, prose, say
+from derive.theorems import conic
+from derive.theorems.proof import Proof
+from numeric import theorems as trials
+from numeric.theorems_values import Instance, decimals
+from problems.proofs.checked import CheckedProof
+from problems.proofs.library import THEOREMS
+from problems.report.document import Figure, Section
+
+# Mean, variance, covariance, variance and prior of each class in the plot.
+EXAMPLE = (0.0, 0.0, 1.0, 0.0, 1.0, 0.6, 0.0, 2.0, 4.0, 1.0, 1.0, 0.4)
+
+
+def exact_proof(name: str) -> Proof:
+    module = import_module(f"derive.theorems.{THEOREMS[name].module}")
+    proof: Proof = getattr(module, name.replace("-", "_"))()
+    return proof
+
+
+def confirm(name: str, seed: int = 0) -> list[trials.Trial]:
+    run = _conic_trials if name == "general-conic" else getattr(trials, name.replace("-", "_"))
+    return trials.worst_of_each(run(np.random.default_rng(seed)))
+
+
+def built_in(name: str) -> CheckedProof:
+    theorem = THEOREMS[name]
+    after, source = (_conic_sections(), conic.source) if name == "general-conic" else ((), None)
+    opening = (say("**Theorem.** ", theorem.statement),)
+    return CheckedProof(theorem.title, exact_proof(name), tuple(confirm(name)), opening, after, source=source)
+
+
+def conic_coefficients(parameters: Any) -> list[float]:
+    """The proved formulas at these numbers."""
+    values = {name: decimals([[value]]) for name, value in zip(conic.PARAMETERS, parameters)}
+    instance = Instance({}, (), {fact.left: fact.right for fact in conic.formulas()}, dict(values.items()))
+    return [float(instance.value(name).item()) for name in conic.COEFFICIENTS]
+
+
+def _conic_trials(random: np.random.Generator) -> Iterator[trials.Trial]:
+    for parameters, points, margins in trials.conic_cases(random):
+        claim = "the six coefficients against a least-squares fit to the ratio of the densities"
+        yield trials.same(claim, trials.fitted_conic(points, margins), conic_coefficients(parameters))
+
+
+def _draw_conic(canvas: Any) -> None:
+    from problems.report.figures import plane, style
+
+    axes, window = canvas.subplots(), (-8.0, 8.0, -4.0, 6.0)
+    classes = [([u, v], [[a, b], [b, c]], P) for u, v, a, b, c, P in (EXAMPLE[:6], EXAMPLE[6:])]
+    nodes = np.stack(np.meshgrid(np.linspace(*window[:2], 57), np.linspace(*window[2:], 36)), -1).reshape(-1, 2)
+    winners = np.argmax([trials.log_weighted_density(nodes, *own) for own in classes], 0)
+    for k in range(2):
+        mark = {"color": style.tint(k, 0.55), "marker": style.marker(k), "markersize": 2.5, "linestyle": ""}
+        axes.plot(*nodes[winners == k].T, label=f"scan: class {k + 1} wins", **mark)
+    coefficients = conic_coefficients(EXAMPLE)
+    plane.draw_curve(axes, lambda points: trials.conic_terms(points) @ coefficients, window, "the formula")
+    axes.set(xlabel="x", ylabel="y", aspect="equal")
+    style.legend(canvas)
+
+
+def _conic_sections() -> tuple[Section, ...]:
+    first, second = (
+        rf"$m_{k} = ({u:g}, {v:g})$, $a_{k} = {a:g}$, $b_{k} = {b:g}$, $c_{k} = {c:g}$, $P_{k} = {P:g}$"
+        for k, (u, v, a, b, c, P) in enumerate((EXAMPLE[:6], EXAMPLE[6:]), 1)
+    )
+    caption = prose(
+        "The curve comes from the six coefficients; each mark, from comparing the weighted densities there."
+    )
+    scan = (say(f"Take {first}, against {second}."), Figure("conic", caption, _draw_conic, (6.0, 4.0)))
+    code = (
+        say("Both listings are written from the terms that were checked above."),
+        *(Code(conic.source(language).rstrip(), language) for language in ("python", "c")),
+    )
+    return Section(prose("The formula against a grid scan"), scan), Section(prose("The formula as code"), code)
