@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sympy import Add, Expr, Rational
+from sympy import Add, Rational
 
-from derive import notation
 from derive.analysis import Analysis
 from derive.errors import Invalid
 from derive.families import Model, Normal
 from derive.multivariate import MultiNormal, Rows, Vector, determinant, diagonal, difference, dot, neat
 from derive.setting import Setting
-from derive.signs import sign, to_float
-from derive.steps import Block, Math, Plain, Step, remark, say, show, step, table
+from derive.signs import sign
 
 COVARIANCES = ("separate", "pooled", "diagonal")
 DIVISORS = ("n-1", "n")
-_WORKED_ROWS, _WORKED_FEATURES = 12, 3  # up to which every deviation is written out
-_MATRIX_FEATURES, _MATRIX_CLASSES = 6, 8  # up to which covariance matrices are printed
 
 
 @dataclass(frozen=True)
@@ -108,110 +104,6 @@ class Estimates:
             if cause := _dependence(covariance, features):
                 raise Invalid(f"the covariance of class {name} is singular: {cause}; {mend}")
 
-    def steps(self, names: Sequence[str], features: Sequence[str], samples: Sequence[Rows] = ()) -> tuple[Step, ...]:
-        """With few enough `samples`, all of the arithmetic is shown."""
-        if self.dimension > _WORKED_FEATURES or max(self.counts) > _WORKED_ROWS:
-            samples = ()
-        spread = "variance" if self.dimension == 1 else "covariance"
-        return (
-            step("Estimate the means", *self._mean_blocks(names, features, samples)),
-            step(
-                f"Estimate the {spread}{'s' * (self.covariance != 'pooled')}",
-                *self._spread_blocks(names, features, samples),
-            ),
-        )
-
-    def _mean_blocks(self, names: Sequence[str], features: Sequence[str], samples: Sequence[Rows]) -> list[Block]:
-        blocks: list[Block] = [
-            say("Each class is taken to be normal. Its mean is estimated by the average of its $n_k$ points:"),
-            show(r"m_k = \frac{1}{n_k} \sum_{x \in \text{class } k} x"),
-        ]
-        if not samples:
-            rows = [list(map(_cell, mean)) for mean in self.means]
-            return [*blocks, *_by_class(names, features, rows, self.counts)]
-        for k, (points, mean) in enumerate(zip(samples, self.means), 1):
-            terms = " + ".join(notation.column(x, notation.given) if x[1:] else notation.put(x[0]) for x in points)
-            blocks.append(say("Class ", Plain(names[k - 1]), f" has $n_{{{k}}} = {len(points)}$:"))
-            blocks.append(
-                show(rf"m_{{{k}}} = \frac{{1}}{{{len(points)}}} \left[{terms}\right]", _is([[m] for m in mean]))
-            )
-        return blocks
-
-    def _spread_blocks(self, names: Sequence[str], features: Sequence[str], samples: Sequence[Rows]) -> list[Block]:
-        single, pooled, lost = self.dimension == 1, self.covariance == "pooled", self.divisor == "n-1"
-        letter = r"\sigma^2" if single else "C"
-        square = "(x - m_k)^2" if single else r"(x - m_k)(x - m_k)^{\mathsf{T}}"
-        if pooled:
-            formula = rf"{letter} = \frac{{1}}{{{'n - K' if lost else 'n'}}} \sum_k S_k"
-            rule = "The classes share one estimate, made from all $n$ points of the $K$ classes whatever the priors."
-        else:
-            kept = r"\operatorname{diag} S_k" if self.covariance == "diagonal" and not single else "S_k"
-            formula = rf"{letter}_k = \frac{{{kept}}}{{{'n_k - 1' if lost else 'n_k'}}}"
-            rule = "Each class has its own estimate."
-            rule += " The features are taken to be independent, so only the diagonal is kept." * (kept != "S_k")
-        why = "This divisor makes the estimate unbiased." if lost else "This is the maximum-likelihood estimate."
-        blocks: list[Block] = [
-            say(f"The scatter $S_k$ adds up the squared deviations from the class mean. {rule} {why}"),
-            show(rf"S_k = \sum_{{x \in \text{{class }} k}} {square}", formula),
-        ]
-        if self.dimension > _MATRIX_FEATURES or len(names) > _MATRIX_CLASSES:
-            rows = [
-                [Math(notation.decimal(to_float(v) ** 0.5)) for v in _diagonal_of(each)] for each in self.covariances
-            ]
-            blocks.append(say("The matrices are too large to print. The standard deviations on their diagonals are:"))
-            blocks += _by_class(["pooled"] if pooled else names, features, rows[:1] if pooled else rows)
-        else:
-            for k, name in enumerate(names):
-                if samples:
-                    blocks += self._scatter_blocks(k, name, samples[k])
-                if not pooled:
-                    blocks += [] if samples else [say("Class ", Plain(name), ":")]
-                    diag = r"\operatorname{diag} " * (self.covariance == "diagonal" and not single)
-                    quotient = rf"\frac{{{diag}S_{{{k + 1}}}}}{{{self.divisors[k]}}}"
-                    blocks.append(show(f"{letter}_{{{k + 1}}} = {quotient} {_is(self.covariances[k])}"))
-            if pooled:
-                total = " + ".join(f"S_{{{k + 1}}}" for k in range(len(names)))
-                blocks += [say("Pooled:")] * bool(samples)
-                blocks.append(show(rf"{letter} = \frac{{{total}}}{{{self.divisors[0]}}} {_is(self.covariances[0])}"))
-        return blocks + self._too_few(names)
-
-    def _scatter_blocks(self, k: int, name: str, points: Rows) -> list[Block]:
-        deviations = [difference(point, self.means[k]) for point in points]
-        if self.dimension == 1:
-            terms = " + ".join(notation.squared(u) for (u,) in deviations)
-            return [say("Class ", Plain(name), ":"), show(f"S_{{{k + 1}}} = {terms} {_is(self.scatters[k])}")]
-        pairs = [(i, j) for i in range(self.dimension) for j in range(i, self.dimension)]
-        pairs = [(i, j) for i, j in pairs if i == j or self.covariance != "diagonal"]
-        header = ["$x$", f"$u = x - m_{{{k + 1}}}$"]
-        header += [f"$u_{i + 1}^2$" if i == j else f"$u_{i + 1} u_{j + 1}$" for i, j in pairs]
-        rows: list[list[Math | str]] = [
-            [
-                Math(notation.point(point)),
-                Math(notation.point(u, notation.brief)),
-                *(_cell(neat(u[i] * u[j])) for i, j in pairs),
-            ]
-            for point, u in zip(points, deviations)
-        ]
-        rows.append(["**sum**", "", *(_cell(self.scatters[k][i][j]) for i, j in pairs)])
-        blocks: list[Block] = [
-            say("The deviations in class ", Plain(name), ", and their products:"),
-            table(header, rows),
-        ]
-        return blocks + [show(f"S_{{{k + 1}}} {_is(self.scatters[k])}")] * (self.covariance != "diagonal")
-
-    def _too_few(self, names: Sequence[str]) -> list[Block]:
-        wanted = self.dimension * (self.dimension + 1) // 2
-        return [
-            remark(
-                "Class ",
-                Plain(name),
-                f" has {count} points, fewer than the $d(d+1)/2 = {wanted}$ entries of its covariance, so the estimate"
-                " is unsteady. A pooled covariance needs fewer.",
-            )
-            for name, count in zip(names, self.counts)
-            if count < wanted and self.covariance == "separate"
-        ]
-
 
 def held_out_decisions(
     estimates: Estimates,
@@ -255,27 +147,3 @@ def _dependence(rows: Rows, features: Sequence[str]) -> str:
         if at and not sign(determinant([row[: at + 1] for row in rows[: at + 1]])):
             return f"{feature} is a linear function of {', '.join(features[:at])}"
     return ""
-
-
-def _cell(value: Expr) -> Math:
-    return Math(notation.brief(value))
-
-
-def _is(rows: Sequence[Sequence[Expr]]) -> str:
-    if len(rows) == 1:
-        return notation.equals(rows[0][0])
-    return f"{notation.relation(*(entry for row in rows for entry in row))} {notation.matrix(rows)}"
-
-
-def _by_class(
-    names: Sequence[str], features: Sequence[str], rows: Sequence[Sequence[Math]], counts: Sequence[int] = ()
-) -> list[Block]:
-    """Tables with a row a feature and a column a class, a few classes at a time."""
-    blocks: list[Block] = []
-    for start in range(0, len(names), 5):
-        part = slice(start, start + 5)
-        header = map(Plain, names[part])
-        body = [[Plain(feature), *(row[at] for row in rows[part])] for at, feature in enumerate(features)]
-        sizes = [["points, $n_k$", *(f"${count}$" for count in counts[part])]] if counts else []
-        blocks.append(table(["", *header], [*sizes, *body]))
-    return blocks

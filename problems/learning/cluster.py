@@ -78,7 +78,8 @@ class Clusters(Outcome):
             section(
                 "The method",
                 say(
-                    f"The table has {n:,} rows and {d} feature{'s' * (d > 1)}. {units} A sphere of radius $R$ is put on the"
+                    f"The table has {n:,} rows and {d} feature{'s' * (d > 1)}. {units} A sphere of radius $R$ is put"
+                    " on the"
                     " first unmarked row. Its centre moves to the mean of the unmarked rows inside it, again and again,"
                     " until it rests. Those rows are marked as a cluster, and the next sphere starts.",
                 ),
@@ -93,11 +94,15 @@ class Clusters(Outcome):
         high, low = (figures(sweep.radii[at]).latex for at in (sweep.plateau[0], sweep.plateau[-1]))
         count, steps = len(self.names), len(sweep.radii)
         found = (
-            f"The longest stable plateau has **{count} clusters**, over the {len(sweep.plateau)} steps from $R = {high}$ to ${low}$."
+            f"The longest stable plateau has **{count} clusters**, over the {len(sweep.plateau)} steps from"
+            f" $R = {high}$ to ${low}$."
             if count > 1
             else "No plateau with more than one cluster is stable, so the answer is **one cluster**."
         )
-        words = f"The radius falls in {steps} equal steps from ${figures(sweep.radii[0]).latex}$, which holds all rows about their mean."
+        words = (
+            f"The radius falls in {steps} equal steps from ${figures(sweep.radii[0]).latex}$, which holds all rows"
+            " about their mean."
+        )
         words += (
             " Real clusters keep their rows while the radius changes, and so show as a plateau in the count. " + found
         )

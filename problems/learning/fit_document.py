@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import takewhile
 from pathlib import PurePath
 
 import numpy as np
 
+from derive.notation import tex
 from derive.steps import Block, Plain, Strong, Words, listed, prose, remark, say, table
 from numeric.anderson import AndersonSeries
 from numeric.classifiers import LDA
@@ -46,7 +46,10 @@ def document(fit: Fit) -> Document:
 def _data(fit: Fit) -> list[Block]:
     data, cv = fit.table, fit.trial.cv
     n, d = data.values.shape
-    names = [*map(Plain, data.names[:MOST_LISTED]), *["more"] * (d > MOST_LISTED)]
+    names: list[Words] = [*map(Plain, data.names[:MOST_LISTED]), *["more"] * (d > MOST_LISTED)]
+    if fit.solution is not None and not fit.options.selection:
+        symbols = zip(data.names, fit.solution.problem.x)
+        names = [prose(Plain(name), f" (${tex(x)}$)" * (name != x.name)) for name, x in symbols]
     counts = zip(data.classes[:MOST_LISTED], fit.model.counts_, fit.model.priors_)
     source = "equal, since a distance rule ignores them" if fit.model.by_distance else "the classes' shares of the rows"
     blocks: list[Block] = [
@@ -56,12 +59,16 @@ def _data(fit: Fit) -> list[Block]:
             ".",
         ),
         table(
-            ["class", "rows", "prior"], ([Plain(name), f"{count:,}", figures(prior)] for name, count, prior in counts)
+            ["class", "rows", "prior, $P_k$"],
+            ([Plain(name), f"{count:,}", figures(prior)] for name, count, prior in counts),
         ),
         say(f"The priors are {source if fit.options.priors is None else 'as stated'}."),
     ]
     if not isinstance(cv, str):
-        verdict = f" Fitted to these rows, the classifier errs on about **{percent(cv.error)}** of new cases, by cross-validation."
+        verdict = (
+            f" Fitted to these rows, the classifier errs on about **{percent(cv.error)}** of new cases, by"
+            " cross-validation."
+        )
         blocks[-1] = say(blocks[-1].words, verdict)  # type: ignore[union-attr]
     return blocks + ([remark(Plain(" ".join(fit.notes)))] if fit.notes else [])
 
@@ -69,13 +76,16 @@ def _data(fit: Fit) -> list[Block]:
 def _classifier(fit: Fit) -> list[Content]:
     if fit.solution is None:
         return [section("The classifier", *fit_methods.described(fit))]
-    # The engine's steps, between its statement of the problem and its own figures and checks.
-    told = takewhile(
-        lambda each: isinstance(each, Section) and each.title != prose("Checks"), worked.body(fit.solution)
-    )
-    sections = list(told)[fit.model.loss_ is None :]
-    if isinstance(fit.trial.inner, LDA) and len(fit.trial.kept) > 1:
-        sections.append(section("The linear discriminants", *fit_methods.linear_form(fit)))
+    sections: list[Content] = []
+    for told in worked.body(fit.solution):
+        if not isinstance(told, Section) or told.title == prose("Checks"):
+            break  # this report has its own figures and checks
+        if told.title == prose("Discriminant functions") and isinstance(fit.trial.inner, LDA):
+            # In full, the discriminants are mostly a quadratic term that they all share.
+            before = told.body if len(fit.trial.kept) <= 2 else ()
+            told = Section(told.title, (*before, *fit_methods.linear_form(fit, introduce=not before)))
+        if told.title != prose("Priors") and (told.title != prose("Given") or fit.model.loss_ is not None):
+            sections.append(told)
     return sections
 
 
@@ -156,7 +166,10 @@ def _comparison(fit: Fit) -> list[Block]:
             cells = ["–" if each is None else percent(each) for each in errors] + ["–" if auc is None else f"{auc:.4f}"]
             rows.append([Strong(title) if trial is fit.trial else title, *cells])
     words = f"Every method is judged on the same folds. One mistake is {percent(1 / len(fit.table.codes))} here, and"
-    words += " methods that differ by only a few cannot be ranked. The least of several errors is itself a little optimistic."
+    words += (
+        " methods that differ by only a few cannot be ranked. The least of several errors is itself a little"
+        " optimistic."
+    )
     words += " The AUC is the mean over the classes." * (len(fit.table.classes) > 2)
     words += " A dash marks an estimate that is impossible or slow." * any("–" in row for row in rows)
     return [
@@ -172,7 +185,10 @@ def _features(fit: Fit) -> list[Block]:
     words += " class is the square root of the share of its variance that lies between the classes."
     if options.selection == "correlation":
         limit = 0.9 if options.threshold is None else options.threshold
-        words += f" Features are taken in order of that correlation, but for any whose correlation with one already taken is over {limit:g}."
+        words += (
+            " Features are taken in order of that correlation, but for any whose correlation with one already taken"
+            f" is over {limit:g}."
+        )
     elif options.selection:
         words += " Features are taken in order of error"
         words += "." if options.threshold is None else f", while it is at most {percent(options.threshold)}."
@@ -214,7 +230,8 @@ def _new_rows(fit: Fit, found: Predictions) -> list[Block]:
     if fit.model.by_distance:
         blocks.append(
             remark(
-                "A distance rule has no posteriors of its own. These are those of normal classes for which it is the Bayes rule."
+                "A distance rule has no posteriors of its own. These are those of normal classes for which it is"
+                " the Bayes rule."
             )
         )
     more = f"Only the first {MOST_LISTED} of {count:,} rows are listed; a .csv file or --json holds them all."

@@ -8,12 +8,15 @@ import numpy as np
 
 from derive.notation import decimal
 from derive.steps import Block, Math, Plain, Words, remark, say, show, table
+from derive.telling.formulas import COVARIANCE, MEAN, T
 from numeric.anderson import AndersonSeries
 from numeric.classifiers import LDA, NearestMean, NormalRule
 from numeric.estimator import Floats
 from numeric.neighbours import KNN
 from problems.learning.fit import Fit
 from problems.learning.layout import MOST_LISTED, figures, side_by_side
+
+X = r"\mathbf{x}"
 
 
 def _by_feature(fit: Fit, values: Floats, columns: Sequence[Words] = (), last: Floats | None = None) -> list[Block]:
@@ -27,18 +30,27 @@ def _by_feature(fit: Fit, values: Floats, columns: Sequence[Words] = (), last: F
     return blocks + [remark(f"Only the first {MOST_LISTED} features are listed.")] * (len(names) > MOST_LISTED)
 
 
-def linear_form(fit: Fit) -> list[Block]:
-    model = fit.trial.inner
-    assert isinstance(model, LDA)
+def _discriminant(determinant: bool) -> list[Block]:
+    offset, rest = f"({X} - {MEAN}_k)", rf" - \frac{{1}}{{2}} \ln |{COVARIANCE}_k|" * determinant
     return [
         say(
-            r"All classes share one covariance, so the terms $-\frac{1}{2} x^{\mathsf{T}} C^{-1} x$ and $-\frac{1}{2} \ln |C|$",
-            " are the same in every discriminant and can be dropped. What is left is linear in $x$:",
+            "The likeliest class has the largest discriminant, the logarithm of prior times density. Up to a constant,"
         ),
-        show(r"\delta_k(x) = x^{\mathsf{T}} C^{-1} m_k - \frac{1}{2} m_k^{\mathsf{T}} C^{-1} m_k + \ln P_k"),
+        show(rf"g_k({X}) = -\frac{{1}}{{2}} {offset}{T} {COVARIANCE}_k^{{-1}} {offset}{rest} + \ln P_k"),
+    ]
+
+
+def linear_form(fit: Fit, introduce: bool = True) -> list[Block]:
+    model, inverse, half = fit.trial.inner, f"{COVARIANCE}^{{-1}}", r"\frac{1}{2}"
+    assert isinstance(model, LDA)
+    return [
+        *(_discriminant(determinant=True) if introduce else []),
         say(
-            r"To find $\delta_k$, multiply each feature by its coefficient in that class's column, and add the constant."
+            rf"All classes share one covariance, so the terms $-{half} {X}{T} {inverse} {X}$ and",
+            rf" $-{half} \ln |{COVARIANCE}|$ are the same for all and can be dropped. What is left is linear:",
         ),
+        show(rf"\delta_k({X}) = {X}{T} {inverse} {MEAN}_k - {half} {MEAN}_k{T} {inverse} {MEAN}_k + \ln P_k"),
+        say(r"To find $\delta_k$, multiply each feature by its coefficient for that class, and add the constant:"),
         *_by_feature(fit, model.coef_, last=model.intercept_),
     ]
 
@@ -49,7 +61,7 @@ def _normal(fit: Fit, model: NormalRule) -> list[Block]:
     which = {"pooled": "One covariance is pooled over all classes", "separate": "Each class has its own covariance"}
     spreads = np.sqrt(model.covariances_.diagonal(axis1=1, axis2=2))
     blocks = [
-        say("Each class is taken to be normal. The class means $m_k$ are:"),
+        say("Each class is taken to be normal. The class means are:"),
         *_by_feature(fit, model.means_),
         say(
             which.get(model.kind, "Each class has its own variances, and no correlations"),
@@ -65,9 +77,7 @@ def _normal(fit: Fit, model: NormalRule) -> list[Block]:
     ]
     if isinstance(model, LDA):
         return blocks + linear_form(fit)
-    distance = r"-\frac{1}{2} (x - m_k)^{\mathsf{T}} C_k^{-1} (x - m_k)"
-    rest = r" - \frac{1}{2} \ln |C_k|" * model.uses_determinant + r" + \ln P_k"
-    return [*blocks, say("Up to a constant, the discriminant of class $k$ is"), show(f"g_k(x) = {distance}{rest}")]
+    return blocks + _discriminant(model.uses_determinant)
 
 
 def _scaling(standardized: bool) -> str:
@@ -81,7 +91,8 @@ def _neighbours(model: KNN) -> list[Block]:
     weighed = "" if model.counts_votes else " A vote for a class weighs its prior over its number of rows."
     return [
         say(
-            f"A case is put to the vote of its $k = {model.n_neighbors_}$ nearest rows, and of any row as near as the last"
+            f"A case is put to the vote of its $k = {model.n_neighbors_}$ nearest rows, and of any row as near as"
+            " the last"
             f" of them.{chosen} The posterior of a class is its share of the votes.{weighed}",
             _scaling(model.standardize),
         )
@@ -96,15 +107,20 @@ def _anderson(fit: Fit, model: AndersonSeries) -> list[Block]:
         ),
         show(r"F(x) = p^* - P(\text{class} \mid x)"),
         say(
-            f"It is zero where the posterior equals $p^*$. For each level it is fitted by a {model.basis} function of the features."
+            f"It is zero where the posterior equals $p^*$. For each level it is fitted by a {model.basis} function"
+            " of the features."
         ),
     ]
     if model.method == "published":
-        how = r"Least squares is repeated with weights $\exp(-W |F|)$, which favour that zero set, and the fit with the least cost on the sample is kept."
+        how = (
+            r"Least squares is repeated with weights $\exp(-W |F|)$, which favour that zero set, and the fit with"
+            r" the least cost on the sample is kept."
+        )
     else:
         how = (
             "All levels start from one shared shape, the log odds $g$. Each is then refitted with weights"
-            r" $\exp(-W |g - \operatorname{logit} p^*|)$, which favour its own zero set; with $W = 0$ it keeps the shared shape."
+            r" $\exp(-W |g - \operatorname{logit} p^*|)$, which favour its own zero set; with $W = 0$ it keeps the"
+            r" shared shape."
         )
         how += " $W$ is chosen by cross-validation within the training rows." * (model.W is None)
     blocks.append(say(how))
@@ -113,7 +129,8 @@ def _anderson(fit: Fit, model: AndersonSeries) -> list[Block]:
     else:
         blocks.append(
             say(
-                r"At $x$, take the first level with $F \le 0$, marked $-$, and the one before it, marked $+$. Between them,"
+                r"At $x$, take the first level with $F \le 0$, marked $-$, and the one before it, marked $+$."
+                r" Between them,"
             )
         )
         blocks.append(show(r"P(\text{class} \mid x) = \frac{p_{-} F_{+} - p_{+} F_{-}}{F_{+} - F_{-}}"))

@@ -8,6 +8,7 @@ from derive.notation import decimal
 from derive.steps import Block, Math, Plain, Words, prose, say, table
 from problems.learning.outcome import Outcome
 from problems.report.document import Content, Section
+from problems.report.worked import phrase
 
 MOST_LISTED = 40  # features, classes or rows in a printed table
 _COLUMNS = 5
@@ -41,7 +42,7 @@ def checks_section(outcome: Outcome) -> Section:
     by_method: dict[tuple[str, bool], list[str]] = {}
     for name, result in outcome.results.items():
         if result.checks:
-            by_method.setdefault((result.checks[0].method, result.failed), []).append(name.replace("_", " "))
+            by_method.setdefault((result.checks[0].method, result.failed), []).append(phrase(name))
     rows = (
         [", ".join(names), Plain(method), "**FAILED**" if failed else "agrees"]
         for (method, failed), names in by_method.items()

@@ -85,9 +85,12 @@ class SampleSize(Outcome):
             for at, n in enumerate(found.sizes)
         )
         setup = (
-            f"The classes are known here, so the best possible error is known too: the Bayes error, **{percent(self.bayes.value)}**."
-            f" A rule fitted to a sample does worse. For each size, {self.repeats} samples are simulated (seed {self.seed}),"
-            " every method is fitted to each with the true priors, and its true error is measured against the known classes."
+            "The classes are known here, so the best possible error is known too: the Bayes error,"
+            f" **{percent(self.bayes.value)}**."
+            f" A rule fitted to a sample does worse. For each size, {self.repeats} samples are simulated (seed"
+            f" {self.seed}),"
+            " every method is fitted to each with the true priors, and its true error is measured against the known"
+            " classes."
         )
         plain = self.problem.costs == "zero-one" and self.problem.rule.name == "bayes" and not self.problem.reject
         aside = (
@@ -109,7 +112,10 @@ class SampleSize(Outcome):
             section("Where LDA beats QDA", say(*self._verdict(winners))),
         ]
         if d <= 2 and len(self.problem.names) <= 7:
-            caption = f"The boundaries fitted to {min(KEPT_RULES, self.repeats)} samples of each size, with the Bayes boundary in black."
+            caption = (
+                f"The boundaries fitted to {min(KEPT_RULES, self.repeats)} samples of each size, with the Bayes"
+                " boundary in black."
+            )
             figure = Figure(
                 "wandering",
                 prose(caption),
@@ -129,7 +135,8 @@ class SampleSize(Outcome):
         d, size = self.problem.dimension, len(self.problem.names)
         entries = d * (d + 1) // 2
         words: list[Words] = [
-            f"QDA estimates {size * entries} covariance entries, and LDA only {entries}. LDA is biased where the classes'"
+            f"QDA estimates {size * entries} covariance entries, and LDA only {entries}. LDA is biased where the"
+            " classes'"
             " covariances differ, but varies less from sample to sample. "
         ]
         for name in ("LDA", "QDA"):

@@ -147,7 +147,8 @@ def _tell(name: str, work: Any) -> Iterator[Block]:
             " fitted to these very points, so the count flatters it.",
             "loo_error": "Leave one point out, estimate the classes again from the others, and decide that point. Do so"
             " for every point, with the priors held fixed. No point then has a say in its own decision.",
-            "cv_error": f"Deal each class at random into {min(fitted.folds, count)} folds (seed {fitted.seed}). Decide the"
+            "cv_error": f"Deal each class at random into {min(fitted.folds, count)} folds (seed {fitted.seed})."
+            " Decide the"
             " points of each fold by the rule estimated from the other folds, with the priors held fixed.",
         }[name],
         " A tie goes to the first of the tied decisions." * bool(ties),
@@ -199,7 +200,9 @@ def _with_check_of_estimates(quantity: Quantity, which: int) -> Quantity:
         value, error = (np.ravel(each[which]) if spreads.shape[1] == 1 else each[which] for each in (moments, errors))
         yield against(claim, Estimate(value, error, "plain sums over the rows"))
 
-    return replace(quantity, check=check)
+    # The steps of estimation have shown them already.
+    steps = tuple(each.only_if(lambda work: not work.problem.fitted) for each in quantity.steps)  # type: ignore[attr-defined]
+    return replace(quantity, check=check, steps=steps)
 
 
 _NEEDS = (

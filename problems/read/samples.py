@@ -61,10 +61,12 @@ class Fitted:
         return self.features or _numbered(self.estimates.dimension)
 
     def steps(self) -> tuple[Step, ...]:
+        from derive.estimation_steps import Estimation
+
         with rounded_data(self.rounded):
             samples = _grouped(self.points, self.codes, len(self.names)) if self.points else ()
-            first, *rest = self.estimates.steps(self.names, self.feature_names, samples)
-        return (Step(first.title, (*(remark(Plain(note)) for note in self.notes), *first.blocks)), *rest)
+            first, *rest = Estimation(self.estimates, self.names, self.feature_names, samples).steps()
+        return (Step(first.title, (*[remark(Plain(" ".join(self.notes)))] * bool(self.notes), *first.blocks)), *rest)
 
 
 def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None) -> Fitted:
