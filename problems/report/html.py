@@ -141,7 +141,7 @@ class _Writer:
             case Code(text):
                 return "<pre>" + _entities("\n".join(code_lines(text))) + "</pre>"
             case Equation():
-                return "\n".join(self.display(panel, element.boxed) for panel in breaking.panels(element, _ROOM))
+                return "\n".join(self.display(panel, element.boxed) for panel in breaking.panels(element, _ROOM, True))
             case Table():
                 table = tables.squared(element)
                 header = f"<thead>{self.row(table.header, 'th')}</thead>" if table.header else ""

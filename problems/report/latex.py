@@ -88,6 +88,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             r"\setcounter{secnumdepth}{0}",
             r"\sloppy\setlength{\emergencystretch}{10em}",
             r"\renewcommand{\arraystretch}{1.2}",
+            r"\setlength{\fboxsep}{5pt}",
             r"\tracinglostchars=3 % a letter that the font lacks is an error, not a gap",
             *definitions,
             "",

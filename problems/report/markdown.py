@@ -64,7 +64,7 @@ def _element(element: Element, file_of: Callable[[Numbered], str]) -> str:
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
             return "\n".join([fence + re.sub(r"\W", "", language), *code_lines(text), fence])
         case Equation():
-            displays = [panel.latex() for panel in breaking.panels(element, _ROOM)]
+            displays = [panel.latex() for panel in breaking.panels(element, _ROOM, True)]
             return "\n\n".join(f"$$\n{_formula(_boxed(each) if element.boxed else each)}\n$$" for each in displays)
         case Table():
             table = tables.squared(element)

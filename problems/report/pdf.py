@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 import unicodedata
 from functools import cache
@@ -28,6 +29,7 @@ from problems.report.maths.typst import formula, string
 _ROOM = 41.0  # ems in a line of assets/document.typ
 _INCHES = 6.25
 _CODE_COLUMNS = 86
+_ROWS_KEPT_TOGETHER = 6
 
 
 def pdf(document: Document) -> bytes:
@@ -98,7 +100,8 @@ def _words(prose: Prose, room: float = _ROOM - 3) -> str:
         if isinstance(span, Math):
             parts.append(" ".join(_inline(part, room) for part in breaking.inline_parts(span.latex, min(room, 20))))
         else:
-            text = string(tables.breakable(printable(span.text), "\u200b"))
+            curled = re.sub(r"(?<=\w)'", "’", printable(span.text))  # an apostrophe, as TeX sets it
+            text = string(tables.breakable(curled, "\u200b"))
             parts.append(f"#strong({text});" if isinstance(span, Strong) else f"#{text};")
     return f"[{''.join(parts)}]"
 
@@ -127,7 +130,7 @@ def _element(element: Element) -> str:
             lines = [line[at : at + step] for line in code_lines(text) for at in range(0, len(line) or 1, step)]
             return f"#raw(block: true, {string(chr(10).join(lines))})"
         case Equation():
-            return "\n".join(_display(panel, element.boxed) for panel in breaking.panels(element, _ROOM))
+            return "\n".join(_display(panel, element.boxed) for panel in breaking.panels(element, _ROOM, True))
         case Table():
             return "\n".join(map(_table, tables.fitted(element, _ROOM, 1.1)))
         case Numbered(figure, number):
@@ -141,6 +144,8 @@ def _display(panel: breaking.Panel, boxed: bool) -> str:
         body = formula(panel.latex())
     else:
         body = " \\\n".join(f"{formula(left)} & {_continued(right)}" for left, right in panel.rows)
+    if len(panel.rows) > _ROWS_KEPT_TOGETHER:
+        return f"#long({str(boxed).lower()}, $ {body} $)"
     if boxed:
         return f"#fitted(framed($ {body} $))"
     return f"#fitted($ {body} $)" if panel.oversize else f"$ {body} $"

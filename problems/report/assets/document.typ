@@ -10,7 +10,7 @@
 #show heading.where(level: 1): set text(size: 13pt)
 #show heading.where(level: 2): set text(size: 11.5pt)
 #show math.equation: set text(weight: 400)
-#show math.equation.where(block: true): set block(breakable: true, spacing: 1.15em)
+#show math.equation.where(block: true): set block(spacing: 1.15em)
 #show math.equation.where(block: true): set par(leading: 0.7em)
 #show raw: set text(size: 8.5pt)
 
@@ -24,6 +24,10 @@
   scale(factor * 100%, reflow: true, box(width: size.width, body))
 }
 #let fitted(body) = layout(region => align(center, shrunk(body, region.width)))
+#let long(boxed, body) = {
+  show math.equation: set block(breakable: true)
+  block(width: 100%, stroke: if boxed { 0.5pt }, inset: (y: if boxed { 0.6em } else { 0em }), body)
+}
 #let squeezed(room, body) = context box(baseline: 30%, shrunk(
   text(top-edge: "bounds", bottom-edge: "bounds", body), room.to-absolute()))
 

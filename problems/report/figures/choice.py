@@ -162,12 +162,13 @@ class _Chooser:
             )
 
     def statistic(self) -> str:
+        first, second = self.classes[0], self.classes[-1]
         if isinstance(self.problem.rule, BY_DISTANCE):
-            return "difference of the squared distances, r₂² − r₁²"
+            return f"squared distance to {second} minus that to {first}"
         if isinstance(self.problem.rule, MaximumLikelihood):
-            return "ln p(x | ω₁) − ln p(x | ω₂)"
+            return f"log density of {first} minus that of {second}"
         if isinstance(self.problem.rule, Bayes) and self.problem.costs == "zero-one":
-            return "g₁(x) − g₂(x)"
+            return f"discriminant of {first} minus that of {second}"
         return f"log ratio in favour of {self.actions[0]}, less its threshold"
 
     def risk_caption(self, where: str) -> str:

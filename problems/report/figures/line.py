@@ -62,6 +62,7 @@ def draw_densities(canvas: Any, scene: Scene, regions: Regions, weights: Array, 
             _densities(right, scene, regions, weights, close, beyond=False).set_title("close up", pad=16)
         else:
             _logarithms(right, scene, regions, weights, whole)
+            right.set_ylabel(f"ln({quantity})")
         right.locator_params(axis="x", nbins=3)
     style.legend(canvas)
 
@@ -86,10 +87,17 @@ def _densities(axes: Any, scene: Scene, regions: Regions, weights: Array, span: 
     for k, curve in enumerate(np.minimum(weights[:, None] * np.exp(scene.log_densities(x)), 2 * top)):
         axes.plot(x, curve, color=style.colour(k), linestyle=style.dashes(k), label=scene.classes[k], zorder=3)
         if (wrong := scene.is_wrong(decisions, k)).any() and curve[wrong].max() > 0:
-            look = {"facecolor": (style.colour(k), 0.2), "edgecolor": style.colour(k), "hatch": style.hatch(k)}
-            axes.fill_between(x, curve, where=wrong, linewidth=0, label=f"{scene.classes[k]} misclassified", **look)
+            draw_error(axes, scene, k, x, curve, wrong)
     _frame(axes, scene, regions, span, (0, 1.1 * top), beyond)
     return axes
+
+
+def draw_error(axes: Any, scene: Scene, k: int, x: Array, heights: Array, where: Array | None = None) -> None:
+    """The hatching is drawn again over all the tints, for where errors overlap: SVG loses it on a transparent one."""
+    look = {"where": where, "linewidth": 0, "edgecolor": style.colour(k), "hatch": style.hatch(k)}
+    axes.fill_between(x, heights, facecolor=style.tint(k, 0.2), label=f"{scene.classes[k]} misclassified", **look)
+    if len(scene.models) > 2:
+        axes.fill_between(x, heights, facecolor="none", zorder=1.5, **look)
 
 
 def _logarithms(axes: Any, scene: Scene, regions: Regions, weights: Array, span: Range) -> None:
@@ -104,7 +112,6 @@ def _logarithms(axes: Any, scene: Scene, regions: Regions, weights: Array, span:
     high = float(np.quantile(upper[np.isfinite(upper)], 0.99))
     depth = max(high - crossings[np.isfinite(crossings)].min(initial=high), 5)
     _frame(axes, scene, regions, span, (high - 1.5 * depth, high + 0.1 * depth), beyond=False)
-    axes.set_ylabel("its logarithm")
 
 
 def draw_risks(canvas: Any, scene: Scene, regions: Regions, sign: int = 1) -> None:

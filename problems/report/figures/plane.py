@@ -136,12 +136,32 @@ def _window(scene: Scene) -> Window:
         own = [end for sample in scene.samples for end in bulk(sample[:, j], 0.004)]
         data = np.empty(0) if scene.data is None else scene.data[0][:, j]
         ends += widened(min(own), max(own), [*scene.queries.reshape(-1, 2)[:, j], *data], 1, 0.06)
-    left, right, bottom, top = ends
+    left, right, bottom, top = _with_outlying_regions(scene, (ends[0], ends[1], ends[2], ends[3]))
     ratio = (right - left) / (top - bottom)
     if 0.25 < ratio < 4:  # like scales: fill the frame, so that a circle can be drawn as one
         wider, taller = max(0, 1.35 / ratio - 1) / 2, max(0, ratio / 1.35 - 1) / 2
         return (*widened(left, right, [], 0, wider), *widened(bottom, top, [], 0, taller))
     return left, right, bottom, top
+
+
+def _with_outlying_regions(scene: Scene, window: Window) -> Window:
+    """Widened to the tip of any region that lies a little outside, such as a hyperbola's second branch."""
+    from scipy.ndimage import label
+
+    low, size = np.array(window[::2]), np.array(window[1::2]) - window[::2]
+    steps = np.linspace(-0.6, 1.6, 67)
+    shares = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+    nodes, outside = low + size * shares, np.abs(shares - 0.5).max(1) - 0.5
+    winners = np.where(np.isneginf(scene.log_densities(nodes)).all(0), -1, scene.decider.decide(nodes))
+    corners = [low, low + size]
+    for k in np.unique(winners[winners >= 0]):
+        parts, count = label((winners == k).reshape(len(steps), -1), np.ones((3, 3)))
+        for part in (np.flatnonzero(parts == number) for number in range(1, count + 1)):
+            if len(part) > 20 and outside[part].max() < 0.59:  # a closed curve is shown whole
+                corners += [nodes[part].min(0) - 0.08 * size, nodes[part].max(0) + 0.08 * size]
+            elif len(part) > 20 and outside[part].min() > -0.05:
+                corners += list(nodes[part[np.argsort(outside[part], kind="stable")[:20]]])
+    return window_around(corners, 0)
 
 
 def draw_plane(canvas: Any, scene: Scene) -> None:

@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from numeric.decide import Weighted
 from problems.report.figures import plane, style
-from problems.report.figures.line import draw_band
+from problems.report.figures.line import draw_band, draw_error
 from problems.report.figures.scene import Scene, bulk, widened
 
 
 def draw_statistic(canvas: Any, scene: Scene, name: str) -> None:
     """Two decisions: the distribution under each class of the margin, which is positive for the first decision."""
     axes = canvas.subplots()
-    margins = [scene.decider.unit * scene.decider.margins(sample)[0] for sample in scene.samples]
+    decider = scene.decider
+    assert isinstance(decider, Weighted)
+    scale = decider.unit if decider.order[0] == 0 else -decider.unit
+    margins = [scale * decider.margins(sample)[0] for sample in scene.samples]
     ends = [end for margin in margins if np.isfinite(margin).any() for end in bulk(margin[np.isfinite(margin)], 0.002)]
     low, high = widened(min([0.0, *ends]), max([0.0, *ends]), [], 0, 0.08)
     step = (high - low) / 70
@@ -27,8 +31,7 @@ def draw_statistic(canvas: Any, scene: Scene, name: str) -> None:
         top = max(top, 1.08 * heights.max())
         axes.plot(x, np.repeat(heights, 2), color=style.colour(k), linestyle=style.dashes(k), label=scene.classes[k])
         if (wrong := heights * scene.is_wrong((edges[:-1] < -step / 2).astype(int), k)).any():
-            look = {"facecolor": (style.colour(k), 0.2), "edgecolor": style.colour(k), "hatch": style.hatch(k)}
-            axes.fill_between(x, np.repeat(wrong, 2), linewidth=0, label=f"{scene.classes[k]} misclassified", **look)
+            draw_error(axes, scene, k, x, np.repeat(wrong, 2))
     draw_band(axes, [edges[0], 0, edges[-1]], np.array([1, 0]), scene.actions, 0, top / 10, 72 / (high - low))
     axes.axvline(0, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
     axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=name, ylabel="prior × density")

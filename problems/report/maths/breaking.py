@@ -218,12 +218,34 @@ def _filled(pieces: list[Piece], room: float, width: Measure, tightest: int = 10
 
 
 def _sides(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]] | None:
-    """A statement cut before its first equals sign, if it has the form `name = ...` or continues another."""
+    """A statement cut before its first relation, if it has no other, is `name = ...`, or continues a line."""
     for at, piece in enumerate(pieces):
         if piece.joint <= _RELATION:
             is_equals = _head(piece.latex) in ("=", r"\approx", r"\sim", r"\le", r"\leq", r"\equiv")
-            return (pieces[:at], pieces[at:]) if piece.joint == _RELATION and (is_equals or at == 0) else None
+            is_sole = all(later.joint > _RELATION for later in pieces[at + 1 :]) and r"\text" not in pieces[0].latex
+            is_joint = piece.joint == _RELATION and (is_equals or is_sole or at == 0)
+            return (pieces[:at], pieces[at:]) if is_joint else None
     return None
+
+
+def _even(pieces: list[Piece], room: float, width: Measure) -> list[list[Piece]]:
+    """As `_filled`, but with no stray term alone on the last line if shorter lines avoid it."""
+    lines = _filled(pieces, room, width)
+    if len(lines) > 1 and lines[-1][0].joint >= _COMMA and _span(lines[-1], width) < room / 5:
+        shorter = _filled(pieces, 0.8 * room, width)
+        return shorter if len(shorter) == len(lines) else lines
+    return lines
+
+
+def _listed(statements: list[list[Piece]], room: float, width: Measure) -> list[Row]:
+    """Lines such as `decide a \\quad if ...`, aligned on their first gap; none if they are not all so, or too long."""
+    groups = [_grouped(statement, _GAP) for statement in statements]
+    if len(groups) < 2 or min(map(len, groups)) < 2:
+        return []
+    found = [
+        Row(_joined(first), r"\quad " + _joined(each[len(first) :])) for each, (first, *_) in zip(statements, groups)
+    ]
+    return found if sum(max(map(width, side)) for side in zip(*found)) <= room else []
 
 
 def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> list[Row]:
@@ -239,6 +261,8 @@ def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> l
         if not sides[at] and following and not following[0]:  # continued below, so cut at any relation
             cut = next((i for i, piece in enumerate(statement) if piece.joint == _RELATION), len(statement))
             sides[at] = statement[:cut], statement[cut:]
+    if not any(sides) and (listed := _listed(statements, room, width)):
+        return listed
     pairs = [pair for pair in sides if pair]
     margin = max((_span(left, width) for left, _ in pairs), default=0.0)
     widest = max((_span(right, width) for _, right in pairs), default=0.0)
@@ -247,7 +271,7 @@ def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> l
         pairs, margin = [([], statement) for statement in statements], 0.0
     found: list[Row] = []
     for left, right in pairs:
-        broken = [right] if _span(right, width) <= room - margin else _filled(right, room - margin - indent, width)
+        broken = [right] if _span(right, width) <= room - margin else _even(right, room - margin - indent, width)
         for at, line in enumerate(broken):
             joint = line[0].joint if line else _GAP
             inset = (at > 0 and not (margin and joint == _RELATION)) or (not margin and joint == _RELATION and found)
@@ -256,8 +280,8 @@ def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> l
     return found
 
 
-def panels(equation: Equation, room: float) -> list[Panel]:
-    """The displays that an equation is set in. A box cannot span pages, so a tall one becomes several."""
+def panels(equation: Equation, room: float, boxes_break: bool = False) -> list[Panel]:
+    """The displays that an equation is set in. Where a box cannot span pages, a tall one becomes several."""
     room -= 1.5 * equation.boxed
     found: list[Panel] = []
     height = 0.0
@@ -265,7 +289,7 @@ def panels(equation: Equation, room: float) -> list[Panel]:
         wide, tall = measure.size(" ".join(row))
         oversize = wide > room or tall > _TALLEST
         height += tall + 0.4
-        if oversize or not found or found[-1].oversize or (equation.boxed and height > _TALLEST):
+        if oversize or not found or found[-1].oversize or (equation.boxed and not boxes_break and height > _TALLEST):
             found.append(Panel((Row(row.left, row.right.removeprefix(r"\quad ")) if oversize else row,), oversize))
             height = tall
         else:

@@ -12,8 +12,10 @@ Size = tuple[float, float]
 _LINE = 1.2
 _WIDTHS = {
     **dict.fromkeys(".,:;!'’|[]ilj′", 0.29),
-    **dict.fromkeys(" \xa0-ftr()I", 0.38),
-    **dict.fromkeys("0123456789acegosz/{}", 0.5),
+    **dict.fromkeys("-fstr()I", 0.38),
+    **dict.fromkeys("0123456789ago/{}", 0.5),
+    **dict.fromkeys("cez", 0.45),
+    **dict.fromkeys(" \xa0", 0.33),
     **dict.fromkeys("mwMW%@&", 0.92),
     **dict.fromkeys("∞→←↔⇒⇐⇔↦∫—", 1.0),
     **dict.fromkeys("…⋯", 1.35),
@@ -33,6 +35,8 @@ def _character_width(character: str) -> float:
         return 1.0
     if unicodedata.combining(character):
         return 0.0
+    if character.isascii() and character.islower():
+        return 0.55
     return (0.57 if character < "\u0250" else 0.63) if character.islower() else 0.79
 
 

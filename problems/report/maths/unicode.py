@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element
 
 from problems.report.maths import mathml
 
-_RAISED = dict(zip("0123456789+−=()nikdxT⊤*∗′″‴∘", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱᵏᵈˣᵀᵀ**′″‴°", strict=True))
-_LOWERED = dict(zip("0123456789+−=()aeijkmnx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₘₙₓ", strict=True))
+_RAISED = dict(zip("0123456789+−=()nikdxtT⊤*∗′″‴∘", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱᵏᵈˣᵗᵀᵀ**′″‴°", strict=True))
+_LOWERED = dict(zip("0123456789+−=()aeijkmnrtx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₘₙᵣₜₓ", strict=True))
 _TALL = {"(": "⎛⎜⎝", ")": "⎞⎟⎠", "[": "⎡⎢⎣", "]": "⎤⎥⎦", "{": "⎧⎪⎩", "}": "⎫⎪⎭", "|": "│││", "‖": "‖‖‖"}
 # Terminals draw long arrows over their neighbours.
 _SHORT = str.maketrans({"⟹": "⇒", "⟺": "⇔", "⟸": "⇐", "⟶": "→", "∣": "|", "⋅": "·", "\xa0": " ", "ℎ": "h"})
@@ -104,13 +104,22 @@ def _is_unit(node: Element) -> bool:
     """Whether it reads as one thing after a slash or a root sign."""
     row = _outermost(_children(node))
     if len(row) > 1 and _is_bracket(row[-1]):  # a function's value
-        return (len(row) == 3 and row[1].text == mathml.APPLY) or (len(row) == 2 and mathml.text(row[0]) in "PpΦΓ")
+        return (len(row) == 3 and row[1].text == mathml.APPLY) or (
+            len(row) == 2 and mathml.text(row[0])[:1] in "PpfFΦΓ"
+        )
+    row = row[:-1] if row and row[-1].text == "!" else row
     return len(row) == 1 and not _is_fraction(row[0]) and not (row[0].tag == "mtext" and " " in line_of(row[0]))
 
 
 def _is_product(node: Element) -> bool:
     """Whether it reads as one thing before a slash."""
     row = _outermost(_children(node))
+    if (
+        row
+        and row[-1].tag in mathml.SCRIPTED
+        and re.search(r"\^[^(]", _script(mathml.scripts(row[-1])[2], _RAISED, "^"))
+    ):
+        return False  # e^a/2 could be read as e^(a/2)
     for at, each in enumerate(row):
         sign = mathml.operator(each)
         if sign in mathml.LARGE or _is_fraction(each) or mathml.text(each) == "/":
@@ -186,12 +195,15 @@ class _Writer:
     def row(self, row: list[Element]) -> Box:
         parts: list[Box | str] = []
         pending, after_operand, after_space = 0, False, False  # spaces owed before the next part
+        was_infix = False
         solid = [at for at, node in enumerate(row) if node.tag != "mspace"]
         for before, at, after in zip([None, *solid], solid, [*solid[1:], None]):
             node, sign = row[at], mathml.operator(row[at])
             previous, following = (None if place is None else row[place] for place in (before, after))
             for gap in row[0 if before is None else before + 1 : at]:
                 pending = max(pending, self.node(gap).width)
+            if previous is not None and mathml.operator(previous) in set("−+±") and not was_infix:
+                pending = 0
             if node.text == mathml.APPLY:
                 pending = int(following is not None and not _is_bracket(following) and not _is_fraction(following))
                 after_operand = False
@@ -200,7 +212,7 @@ class _Writer:
             if _is_fraction(node) and not (_parts_terms(previous, True) and _parts_terms(following, False)):
                 box = self.fenced("(", box, ")")
             infix = sign in mathml.RELATIONS or (sign in mathml.OPERATIONS and after_operand) or sign == "mod"
-            spaced = infix and not self.tight
+            spaced, was_infix = infix and not self.tight, infix
             if spaced or (after_operand and not sign and previous is not None and _needs_space(previous, node)):
                 pending = max(pending, 1)
             if after_operand and previous is not None and _needs_dot(previous, node, box, pending):
@@ -299,5 +311,5 @@ def _script(node: Element | None, small: dict[str, str], mark: str) -> str:
         return "".join(small[character] for character in text)
     if len(text) > 8:
         text = _Writer(flat=True).node(node).lines[0].strip()
-    is_simple = re.fullmatch(r"\w+|∞", text) if mark == "_" else re.fullmatch(r"[^\W\d]|[0-9.]+|∞", text)
+    is_simple = re.fullmatch(r"[^\W_]+|[0-9.]+|∞", text) if mark == "_" else re.fullmatch(r"[^\W\d]|[0-9.]+|∞", text)
     return mark + (text if is_simple else f"({text})")
