@@ -40,17 +40,36 @@ def _of_term(term: Term, x: Symbol, low: Expr, high: Expr, patient: bool) -> Exp
             return _gaussian(polynomial, exponent, x, low, high)
         if polynomial is not None and len(exponent) < 3:
             return _by_parts(polynomial, term.exponent, x, low, high)
-        constant, rest = term.factor.as_independent(x, as_Add=False)
-        base, power = rest.as_base_exp()
-        if base == x and len(exponent) == 2 and sign(exponent[1]) < 0 <= compare(low, S.Zero) and sign(power + 1) > 0:
-            shape, rate = power + 1, -exponent[1]
-            share = upper_tail(shape, rate * low) if low != 0 else S.One
-            if high is not oo:
-                share = lower_tail(shape, rate * high) - (lower_tail(shape, rate * low) if low != 0 else 0)
-            return constant * exponential(exponent[0]) * gamma(shape) / rate**shape * share
+    if (found := _gamma_like(term, x, low, high)) is not None:
+        return found
     if not patient:
         raise NoClosedForm("an integral has no closed form")
     return _by_antiderivative(total([term]), x, low, high)
+
+
+def _gamma_like(term: Term, x: Symbol, low: Expr, high: Expr) -> Expr | None:
+    """c x^p exp(-a x^k), which the change of variable u = a x^k turns into a gamma function."""
+    shift, varying = multiplied_out(term.exponent).as_independent(x, as_Add=True)
+    (constant, power), (slope, degree) = term.factor.as_coeff_exponent(x), varying.as_coeff_exponent(x)
+    if constant.has(x) or slope.has(x) or sign(degree) <= 0 or sign(slope) >= 0 or sign(power + 1) <= 0:
+        return None
+    shape = (power + 1) / degree
+
+    def share(start: Expr, end: Expr) -> Expr:
+        if end is oo:
+            return upper_tail(shape, -slope * start**degree) if start != 0 else S.One
+        return lower_tail(shape, -slope * end**degree) - (
+            lower_tail(shape, -slope * start**degree) if start != 0 else 0
+        )
+
+    if compare(low, S.Zero) >= 0:
+        part = share(low, high)
+    elif degree.is_even and power.is_integer:
+        right = compare(high, S.Zero) > 0
+        part = (-1) ** power * share(S.Zero if right else -high, -low) + (share(S.Zero, high) if right else 0)
+    else:
+        return None
+    return constant * exponential(shift) * gamma(shape) / (degree * (-slope) ** shape) * part
 
 
 def _diverges() -> Invalid:
@@ -125,10 +144,10 @@ def _by_antiderivative(integrand: Expr, x: Symbol, low: Expr, high: Expr) -> Exp
         value = antiderivative.xreplace({x: end})
         if end.is_infinite or value.has(S.NaN, S.ComplexInfinity, oo, -oo):
             value = within_budget(lambda: limit(antiderivative, x, end, side))
-        if value is None or value.has(S.NaN):
-            raise NoClosedForm("an integral has no closed form")
-        if value.has(S.ComplexInfinity, oo, -oo):
+        if value in (oo, -oo):
             raise _diverges()
+        if value is None or value.has(S.NaN, S.ComplexInfinity, oo, -oo):
+            raise NoClosedForm("an integral has no closed form")
         return value
 
     value = at(high, "-") - at(low, "+")

@@ -12,11 +12,12 @@ from sympy import Add, Dummy, Expr, Mul, Rational, S, Symbol, exp, expand, log
 from derive.balls import ball, ball_function, rational
 from derive.cases import doubt
 from derive.errors import Refusal, Undecided
+from derive.estimates import Approximate
 from derive.logarithms import multiplied_out
 from derive.roots import Root
 from derive.signs import is_zero, sign
 from derive.tails import Tail
-from derive.terms import Term, Terms, derivative, value_at
+from derive.terms import Term, Terms, derivative, split, value_at
 
 BITS = 192
 MOST_BOXES = 30_000
@@ -138,7 +139,7 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
     octaves = (4, 8, 16, 32, 64, 128) if end.is_finite and end != 0 else (4, 8, 16, 32, 64, 128, 512, 2048)
     starts = [(reach.max(arb(1)) * arb(2) ** octave).upper() for octave in octaves]
     for order in range(4):
-        moved = [Term(*(expand(e.xreplace({x: place})) for e in (term.factor, term.exponent))) for term in terms]
+        moved = [_moved(term, x, place, t) for term in terms]
         sums = [
             Add(
                 *[Mul(u.factor, exp(u.exponent - lead.exponent, evaluate=False), evaluate=False) for u in moved],
@@ -160,6 +161,20 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
     return near, function.sign_at(near)
 
 
+def _moved(term: Term, x: Symbol, place: Expr, t: Symbol) -> Term:
+    """The term in t. A sum of exponentials under a power, as in a logistic density, gives up its largest."""
+    factors, exponent = [], term.exponent.xreplace({x: place})
+    for part in Mul.make_args(term.factor.xreplace({x: place})):
+        base, power = part.as_base_exp()
+        inner = split(base, t) if base.is_Add and power.is_Rational else ()
+        if len(inner) > 1:
+            lead = max((each.exponent for each in inner), key=lambda e: ball(e.xreplace({t: S(2) ** 200})).mid())
+            part = Add(*[each.factor * exp(expand(each.exponent - lead)) for each in inner]) ** power
+            exponent += power * lead
+        factors.append(part)
+    return Term(multiplied_out(Mul(*factors)), expand(exponent))
+
+
 def _tidy_guess(place: arb) -> Expr:
     centre = rational(place)
     return Rational(Fraction(centre.p, centre.q).limit_denominator(10**6))
@@ -177,6 +192,8 @@ def root_between(terms: Terms, x: Symbol, left: arb, right: arb, before: int) ->
     guess = _tidy_guess(place)
     if place.overlaps(ball(guess, BITS)) and is_zero(value_at(terms, x, guess)):
         return guess
+    if place.rel_accuracy_bits() < 56:
+        return Approximate(float(place), float(place.rad()) + abs(float(place)) * 2.0**-52, "root isolation")
     return Root(enclose)
 
 
@@ -188,8 +205,10 @@ def _narrowed(function: Scaled, left: arb, right: arb, before: int, bits: int) -
         if value > 0 or value < 0:
             left, right = (point, right) if (value > 0) == (before > 0) else (left, point)
         step, close = (value / slope).mid(), ((abs(point) + floor) * arb(2) ** -bits).mid()
-        if not abs(step) > close or not right - left > close:
-            ends = (point - 4 * close).mid(), (point + 4 * close).mid()
+        if value.contains(0) or not abs(step) > close or not right - left > close:
+            # Coefficients that are themselves estimates blur the root by their error over the slope.
+            reach = 4 * close.max(abs(value / slope).upper())
+            ends = (point - reach).mid(), (point + reach).mid()
             if function.sign_at(ends[0]) == before == -function.sign_at(ends[1]):
                 return ends[0].union(ends[1])
             if value.contains(0) or not right - left > close:

@@ -40,9 +40,9 @@ class Labelled(Symbol):
 
 
 class _Printer(LatexPrinter):
-    def __init__(self, rounding: bool = False, kept: tuple[type, ...] = ()) -> None:
+    def __init__(self, rounding: bool = False, kept: tuple[type, ...] = (), tenths: bool = False) -> None:
         super().__init__({"ln_notation": True, "inv_trig_style": "full"})
-        self.rounding, self.kept = rounding, kept
+        self.rounding, self.kept, self.tenths = rounding, kept, tenths
 
     def _print(self, expr: Any, **options: Any) -> str:
         if isinstance(expr, Expr) and expr.is_number and not options and self._rounds(expr):
@@ -55,7 +55,10 @@ class _Printer(LatexPrinter):
     def _print_Rational(self, number: Rational) -> str:
         if number.p.bit_length() + number.q.bit_length() > 12_000:
             return decimal(number, 15)
-        return (not _is_small(number) and _terminating(number)) or super()._print_Rational(number)
+        return self._as_decimal(number) or super()._print_Rational(number)
+
+    def _as_decimal(self, number: Rational) -> str:
+        return "" if _is_small(number) and not (self.tenths and number.q % 5 == 0) else _terminating(number)
 
     def _print_Root(self, root: Root) -> str:
         return decimal(root)
@@ -74,13 +77,14 @@ class _Printer(LatexPrinter):
         if constant != 0 and self._rounds(constant):
             return signed_sum([self._print(varying), decimal(constant)])
         terms = [self._print(term) for term in self._as_ordered_terms(expr, order=order)]
-        if len(terms) == 2 and terms[0].startswith("-") and not terms[1].startswith("-") and not expr.is_number:
+        surd = expr.is_number and expr.args[0].is_Rational  # -3 + sqrt(3) stays beside -3 - sqrt(3)
+        if len(terms) == 2 and terms[0].startswith("-") and not terms[1].startswith("-") and not surd:
             terms.reverse()
         return signed_sum(terms)
 
     def _print_Mul(self, expr: Expr) -> str:
         constant, rest = expr.as_independent(*expr.free_symbols) if expr.free_symbols else expr.as_coeff_Mul()
-        by_decimal = constant.is_Rational and not _is_small(constant) and _terminating(constant)
+        by_decimal = constant.is_Rational and self._as_decimal(constant)
         if rest != 1 and (by_decimal or self._rounds(constant)):
             top, bottom = rest.as_numer_denom()
             if top == 1:
@@ -140,12 +144,12 @@ def unfolded(number: Expr) -> str:
 
 def relation(*expressions: Expr) -> str:
     """The sign to put before `brief` forms of these."""
-    return "=" if all(brief(each) == tex(each) for each in expressions) else r"\approx"
+    return "=" if all(brief(each) == tex(each) and not each.has(Root) for each in expressions) else r"\approx"
 
 
 def given(expression: Expr) -> str:
     """As data are typed: 0.04, not 1/25."""
-    return (expression.is_Rational and _terminating(expression)) or brief(expression)
+    return (expression.is_Rational and _terminating(expression)) or _Printer(True, tenths=True).doprint(expression)
 
 
 def approx(expression: Expr, digits: int = DIGITS) -> str:
@@ -258,7 +262,9 @@ def signed_sum(terms: Iterable[str]) -> str:
 
 def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] = brief) -> str:
     """A sum of coefficients times written terms, in the order given. An empty term is the constant."""
-    terms = []
+    terms, pairs = [], list(pairs)
+    if write is brief and any("." in brief(coefficient) for coefficient, _ in pairs):
+        write = given  # decimals throughout, rather than a mix with fractions
     for coefficient, unit in pairs:
         if coefficient == 0:
             continue

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from sympy import Abs, Add, Expr, Mul, Pow, Symbol, factor, log, together
 
-from derive.balls import to_float
-from derive.cases import substituted
+from derive.balls import ball, to_float, uncertainty
+from derive.cases import doubt, substituted
 from derive.crossings import crossing
 from derive.errors import Invalid, NoClosedForm
+from derive.estimates import Approximate
 from derive.families import Continuous
 from derive.integrals import integral, numeric_integral
 from derive.isolation import inner_point
@@ -84,7 +85,9 @@ class Density(Continuous):
                 if side < 0:
                     raise Invalid(f"the density is negative between {_said(low)} and {_said(high)}; mend that piece")
         area = Add(*self.areas)
-        if sign(area - 1):
+        if area.has(Approximate) and ball(area - 1).contains(0) and uncertainty(area) < 1e-6:
+            doubt("a typed density's integral has no closed form; it was found to be 1 by quadrature alone")
+        elif sign(area - 1):
             mend = "divide it by that, or multiply it by a letter such as k to have the constant found"
             raise Invalid(f"the density integrates to {_said(area)}, not 1; {mend}")
 

@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from sympy import Add, Expr, Rational, S, Symbol, meijerg, oo, polygamma
+from sympy import Add, Dummy, Expr, Rational, S, Symbol, log, meijerg, oo, polygamma
 
 from derive.analysis import Analysis
-from derive.balls import to_float
+from derive.balls import ball, to_float
 from derive.cases import near, substituted
 from derive.crossings import crossing
 from derive.errors import NoClosedForm, Refusal
 from derive.estimates import Approximate
 from derive.isolation import inner_point
+from derive.logarithms import exponential
 from derive.multivariate import Rows, diagonal, overlaid
+from derive.piecewise import sign_pattern
 from derive.polynomials import neatly
 from derive.regions import Partition, Region, advantage, contested
+from derive.roots import Root
 from derive.rules import BY_LEVEL, Bayes, Typed
 from derive.setting import Setting
 from derive.signs import ascending, compare, sign
@@ -165,7 +168,15 @@ class Sensitivity:
         return ascending(root for each in case.signs if each.has(self.theta) for root in self._zeros(each))
 
     def _zeros(self, expression: Expr) -> tuple[Expr, ...]:
-        return crossing(split(expression, self.theta), self.theta, self.question.low, self.question.high).roots
+        theta, low, high = self.theta, self.question.low, self.question.high
+        logs = [each for each in expression.atoms(log) if each.has(theta)]
+        u = Dummy(real=True)
+        if len(logs) == 1 and not (outer := expression.xreplace({logs[0]: u})).has(theta):
+            levels = crossing(split(outer, u), u, -oo, oo).roots
+            return tuple(
+                ascending(root for level in levels for root in self._zeros(logs[0].args[0] - exponential(level)))
+            )
+        return tuple(start for start, _, _ in sign_pattern(expression, theta, low, high)[1:])
 
     def vanishing(self, action: int) -> list[tuple[Expr, int, int]]:
         """The values at which a decision loses or gains its region; 1 marks the side on which it has one."""
@@ -191,11 +202,18 @@ class Sensitivity:
         for side in (low, high):
             try:
                 with near({self.theta: side}) as case:
+                    case.doubts = []  # these are only candidates, and each is tried below
                     state(Analysis(self.question.setting))
-                candidates |= {root for each in case.signs if each.has(self.theta) for root in self._zeros(each)}
+                    other = {self.theta: low + high - side}
+                    turning = [
+                        e
+                        for e, own in list(case.signs.items())
+                        if e.has(self.theta) and not own * ball(e.xreplace(other)) > 0
+                    ]
+                    candidates |= {root for each in turning for root in self._zeros(each)}
             except Refusal:
                 continue
-        for root in ascending(candidates):
+        for root in sorted(candidates, key=lambda root: (root.has(Root), root.count_ops(), str(root))):
             if compare(low, root) <= 0 <= compare(high, root):
                 centre, reach = Rational(to_float(root)), (abs(low) + abs(high)) / 10**13
                 if state_at(centre - reach) == below != state_at(centre + reach):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sympy import Add, Expr, Mul, Pow, S, Symbol, exp
+from sympy import Add, Expr, Mul, Pow, S, Symbol, cosh, exp, sinh, tanh
 
 from derive.errors import Refusal
 from derive.logarithms import exponential, ln, multiplied_out
@@ -58,6 +58,10 @@ def product(left: Iterable[Term], right: Terms) -> Terms:
 
 def split(expression: Expr, x: Symbol) -> Terms:
     """The terms of an expression. Brackets are opened only as far as exponentials in x require."""
+    if expression.has(sinh, cosh, tanh):
+        expression = expression.replace(
+            lambda part: isinstance(part, (sinh, cosh, tanh)), lambda part: part.rewrite(exp)
+        )
     if not any(part.as_base_exp()[1].has(x) for part in expression.atoms(exp, Pow)):
         return (Term(expression),) if expression != 0 else ()
     if expression.is_Add:

@@ -168,7 +168,11 @@ def slope(question: WhatIf, quantity: str, again: bool = False) -> Estimate:
     def measured(value: Expr) -> Estimate:
         setting = question.at(value)
         if quantity == "thresholds":
-            return experiment(setting).regions()[0]
+            # Near equal variances one more threshold comes in from infinity; follow only those that are there now.
+            now, then = (experiment(each).regions()[0] for each in (question.at(question.value), setting))
+            if len(then.value) < len(now.value):
+                raise Inconclusive("a threshold vanishes at this value")
+            return then[np.array([np.abs(then.value - each).argmin() for each in now.value], int)]
         loss = error_counts(setting) if quantity == "error" else setting.loss
         return mean_loss(experiment(setting).confusion(), loss, setting.priors)
 
@@ -178,8 +182,6 @@ def slope(question: WhatIf, quantity: str, again: bool = False) -> Estimate:
         room = float(np.median(np.abs(np.diff(experiment(question.at(question.value)).probe_points(20), axis=0)))) or 1
     step = room * (3e-5 if again else 1e-4)
     values = [measured(question.value + Rational(side * step)) for side in (-2, -1, 1, 2)]
-    if len({np.shape(each.value) for each in values}) > 1:
-        raise Inconclusive("a threshold appears or vanishes at this value")
     wide, close = (values[3].value - values[0].value) / (4 * step), (values[2].value - values[1].value) / (2 * step)
     error = np.abs(wide - close) + 2 * np.max([each.error for each in values], axis=0) / step
     return Estimate((4 * close - wide) / 3, error, "finite differences")

@@ -37,7 +37,7 @@ def short(number: Expr) -> str:
 
 def sign_for(numbers: Iterable[Expr]) -> str:
     """The relation before a line made of `short` numbers."""
-    return "=" if all(short(each) == tex(each) for each in numbers) else r"\approx"
+    return "=" if all(short(each) == tex(each) and relation(each) == "=" for each in numbers) else r"\approx"
 
 
 def result(name: str, number: Expr) -> str:
@@ -80,7 +80,7 @@ def curve(terms: Terms) -> str:
     written = []
     for term in terms:
         if term.exponent == 0:
-            written.append(brief(term.factor))
+            written.append((given if term.factor.is_Add else brief)(term.factor))
         else:
             power = brief(term.exponent)
             raised = rf"\exp\left({power}\right)" if "frac" in power or len(power) > 24 else f"e^{{{power}}}"
@@ -117,11 +117,11 @@ def domain(model: Model, x: Symbol) -> str:
 def typed(formulas: Iterable[Formula], variable: Symbol, x: Symbol) -> str:
     pieces = list(formulas)
     rows = [
-        f"{brief(p.value.xreplace({variable: x}))} & {interval(p.low, p.high, tex(x), given, closed=True)}"
+        f"{given(p.value.xreplace({variable: x}))} & {interval(p.low, p.high, tex(x), given, closed=True)}"
         for p in pieces
     ]
     if (pieces[0].low, pieces[0].high) == (-oo, oo):
-        return brief(pieces[0].value.xreplace({variable: x}))
+        return given(pieces[0].value.xreplace({variable: x}))
     return r"\begin{cases} " + r" \\ ".join([*rows, r"0 & \text{elsewhere}"]) + r" \end{cases}"
 
 

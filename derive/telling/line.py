@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from sympy import Add, Expr, S, oo
+from sympy import Add, Expr, Rational, S, oo
 
 from derive import cells, notation
-from derive.balls import to_float
+from derive.balls import narrow_ball, rational, to_float
 from derive.crossings import Crossing
 from derive.discriminants import by_monomial
 from derive.errors import NoClosedForm
@@ -298,9 +299,7 @@ def regions(lesson: Lesson) -> Iterator[Block]:
         if not partition.thresholds:
             yield say("With no threshold, one decision holds on the whole line.")
         elif not isinstance(analysis.rule, Typed):
-            yield say(
-                "Between neighbouring thresholds the decision cannot change, so the better side on each stretch settles it."
-            )
+            yield from _by_test_points(lesson)
     elif len(analysis.x) > 1 or not (yield from _by_formula(lesson)):
         yield from _by_cells(lesson)
     if len(analysis.x) == 1 and not lesson.words:
@@ -319,6 +318,46 @@ def regions(lesson: Lesson) -> Iterator[Block]:
             listed(map(lesson.decision, ties[0].best)),
             " tie, either may be chosen at the same risk; we give ties to the first.",
         )
+
+
+def _weights(lesson: Lesson) -> tuple[int, list[str]]:
+    """What is compared for each decision: gains (1), of which the largest wins, or losses (-1)."""
+    gains = lesson.analysis.gains
+    side = 1 if all(gain == 0 for r, row in enumerate(gains) for k, gain in enumerate(row) if r != k) else -1
+    return side, [f"${combination([(side * g, lesson.f(k)) for k, g in enumerate(row)])}$" for row in gains]
+
+
+def _by_test_points(lesson: Lesson) -> Iterator[Block]:
+    analysis = lesson.analysis
+    opening = "Between neighbouring thresholds the decision cannot change"
+    if isinstance(analysis.rule, (*BY_DISTANCE, *BY_LEVEL)) or len(lesson.actions) > 4 or len(lesson.regions) > 6:
+        yield say(f"{opening}, so one point of each stretch settles it.")
+        return
+    side, header = _weights(lesson)
+    rows = []
+    for region in lesson.regions:
+        own = [r for s in analysis.partition.stretches for r in s.regions if r.action == region.action]
+        part = next(r for r in own if compare(r.low, region.low) >= 0)
+        if part.low.free_symbols or part.high.free_symbols or any(g.free_symbols for g in analysis.gains[0]):
+            yield say(f"{opening}, so the sign of the equation's left side on each stretch settles it.")
+            return
+        place = _round_point(part.low, part.high)
+        scores = cells.weighed(analysis.gains, [model.density([place]) for model in analysis.scorers])
+        shown = [Math(brief(side * s) if s.free_symbols else notation.decimal(side * s, 4)) for s in scores]
+        rows.append([Math(given(place)), *shown, lesson.decision(region.action)])
+    yield say(f"{opening}, so we try one point of each stretch; the {'largest' if side > 0 else 'least'} value wins.")
+    yield table([f"${lesson.x}$", *header, "Decision"], rows)
+
+
+def _round_point(low: Expr, high: Expr) -> Expr:
+    """A number with few digits, well inside an interval."""
+    if low.is_infinite or high.is_infinite:
+        end = high if low.is_infinite else low
+        reach = (abs(to_float(end)) or 1) * (1 if low == end else -1)
+        low, high = sorted([end, end + Rational(reach) / 2], key=to_float)
+    centre, width = rational(narrow_ball((low + high) / 2)), narrow_ball(high - low)
+    unit = Rational(10) ** math.floor(float((width / 2).log()) / math.log(10))
+    return unit * (centre / unit).round()
 
 
 def _region_lines(lesson: Lesson) -> Iterator[str]:
@@ -379,17 +418,11 @@ def _by_cells(lesson: Lesson) -> Iterator[Block]:
         yield say("The decisions are compared at every value of the features; the cases are too many to list.")
         return
     by_weights = not isinstance(analysis.rule, (Typed, *BY_DISTANCE))
-    diagonal = all(gain == 0 for r, row in enumerate(analysis.gains) for k, gain in enumerate(row) if r != k)
-    side = 1 if diagonal else -1
-    header = (
-        [f"${combination([(side * g, lesson.f(k)) for k, g in enumerate(row)])}$" for row in analysis.gains]
-        if by_weights
-        else []
-    )
+    side, header = _weights(lesson) if by_weights else (1, [])
     if by_weights:
         kind = "value" if analysis.models[0].discrete else "box on which the densities are constant"
         yield say(
-            f"For each {kind}, the {'largest weighted probability' if diagonal else 'least weighted loss'} decides."
+            f"For each {kind}, the {'largest weighted probability' if side > 0 else 'least weighted loss'} decides."
         )
 
     def row(low: Sequence[Expr], high: Sequence[Expr], region: Region) -> list[Prose]:

@@ -74,7 +74,7 @@ def _check_prior(witness: Witness, claim: Expr) -> Iterator[Check]:
 
 
 def _check_roc(witness: Witness, claim: Any) -> Iterator[Check]:
-    inner = [point for point in claim if 0 < floats(point[0]) < 1 - 1e-6]
+    inner = [point for point in claim[1:-1] if floats(point[0]) < 1 - 1e-6]
     trial = experiment(witness.setting.plain())
     if not inner:
         raise Inconclusive("the curve has no point between its ends")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Float, Rational, Symbol
+from sympy import Basic, Expr, Rational, Symbol
 from sympy.printing.str import StrPrinter
 
 from derive import notation
@@ -62,14 +62,23 @@ def number(value: Expr) -> float | str:
     return round(result, notation.known_places(error)) + 0.0 if error else result
 
 
-def _in_decimals(formula: Basic) -> Basic:
-    if isinstance(formula, Expr) and formula.is_number:
-        keep = formula.is_Integer or formula.is_infinite
-        return formula if keep else Float(number(formula), 15)
-    if formula.is_Add or formula.is_Mul:
-        constant, rest = formula.as_independent(*formula.free_symbols)
-        return formula.func(_in_decimals(constant), *map(_in_decimals, formula.func.make_args(rest)))
-    return formula.func(*map(_in_decimals, formula.args), evaluate=False) if formula.args else formula
+class _InDecimals(_Printer):
+    def _print(self, expr: Any, **options: Any) -> str:
+        if isinstance(expr, Expr) and expr.is_number and not (expr.is_Integer or expr.is_infinite):
+            return str(number(expr))
+        return str(super()._print(expr, **options))
+
+    def _print_Add(self, expr: Expr, order: Any = None) -> str:
+        return notation.signed_sum(map(self._print, self._gathered(expr)))
+
+    def _print_Mul(self, expr: Expr) -> str:
+        factors = sorted(self._gathered(expr), key=lambda part: not part.is_number)
+        return "*".join(f"({self._print(e)})" if e.is_Add and not e.is_number else self._print(e) for e in factors)
+
+    def _gathered(self, expr: Expr) -> list[Expr]:
+        """The parts that hold symbols, then all the rest as one number."""
+        constant = expr.func(*[part for part in expr.args if part.is_number])
+        return [part for part in expr.args if not part.is_number] + [constant] * (constant != expr.func.identity)
 
 
 def value(tree: Any, shape: str, problem: Problem) -> Any:
@@ -78,9 +87,7 @@ def value(tree: Any, shape: str, problem: Problem) -> Any:
         return None
     return _mapped(
         _by_coefficient(tree, shape, problem),
-        lambda leaf: (
-            number(leaf) if isinstance(leaf, Expr) and leaf.is_number else _Printer().doprint(_in_decimals(leaf))
-        ),
+        lambda leaf: number(leaf) if isinstance(leaf, Expr) and leaf.is_number else _InDecimals().doprint(leaf),
     )
 
 

@@ -6,11 +6,11 @@ from derive.rules import BY_DISTANCE, BY_LEVEL, Minimax, Typed
 from derive.telling.classes import typed_densities
 from problems.errors import InputError
 from problems.problem import Problem
-from problems.quantities import detection, parameters, points, probabilities, regions, what_if
+from problems.quantities import detection, fitted, parameters, points, probabilities, regions, what_if
 from problems.quantities.quantity import Quantity, is_normal
 from problems.read.source import nearest
 
-_TOPICS = (parameters, regions, points, probabilities, detection, what_if)
+_TOPICS = (parameters, regions, probabilities, points, detection, what_if, fitted)
 QUANTITIES = {quantity.name: quantity for topic in _TOPICS for quantity in topic.QUANTITIES}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -163,6 +164,7 @@ def _checks(solution: Solution) -> Iterator[Content]:
         rows = [row for part, result in results for row in _rows(part, result)]
         opening = say(
             "Each result was computed again from the problem's data, in floating point and by another method."
+            " Of several numbers, the one that differs most is shown."
         )
         yield Section(prose("Checks"), (opening, table(["Result", "Method", "Solution", "Check", "Outcome"], rows)))
 
@@ -174,6 +176,8 @@ def _rows(part: str, result: Result) -> Iterator[list[Any]]:
     name = Plain(part + phrase(result.name))
     for method, checks in by_method.items():
         shown = next((check for check in checks if not check.passed), checks[0])
+        if shown.passed and result.shape == "regions" and shown.tolerance and len(by_method) > 1:
+            continue  # the thresholds have their own row
         yield [name, Plain(method), *_compared(shown), "agrees" if shown.passed else "**FAILS**"]
         name = Plain("")
     if result.unconfirmed:
@@ -181,11 +185,14 @@ def _rows(part: str, result: Result) -> Iterator[list[Any]]:
 
 
 def _compared(check: Check) -> tuple[Prose, Prose]:
-    ours, theirs = leaves(check.expected), leaves(check.observed)
-    if len(ours) != 1 or len(theirs) != 1 or isinstance(ours[0], bool):
-        counts = (f"{len(each)} values" if len(each) > 1 else "" if each else "none" for each in (ours, theirs))
-        return tuple(map(prose, counts)) if check.tolerance else ((), ())  # type: ignore[return-value]
-    if isinstance(ours[0], str):
-        return prose(Plain(ours[0])), prose(Plain(str(theirs[0])))
-    digits = next((count for count in (8, 6, 4, 3) if check.tolerance < 10.0**-count * 5), 2)
-    return prose(Math(notation.decimal(ours[0], digits))), prose(Math(notation.decimal(theirs[0], digits)))
+    """Of several numbers, the pair that differs most."""
+    pairs = list(zip(leaves(check.expected), leaves(check.observed)))
+    if not check.tolerance or not pairs:
+        one_word = len(pairs) == 1 and isinstance(pairs[0][0], str)
+        return (prose(Plain(pairs[0][0])), prose(Plain(str(pairs[0][1])))) if one_word else ((), ())
+    ours, theirs = max(
+        pairs, key=lambda pair: abs(pair[0] - pair[1]) / abs(pair[0]) if 0 < abs(pair[0]) < math.inf else -1
+    )
+    digits = next((count for count in (8, 6, 4) if check.tolerance < 10.0**-count * 5), 3)
+    margin = rf" \pm {notation.decimal(check.tolerance * abs(ours), 1)}" if digits == 3 and len(pairs) == 1 else ""
+    return prose(Math(notation.decimal(ours, digits))), prose(Math(notation.decimal(theirs, digits) + margin))
