@@ -339,7 +339,7 @@ class Analysis:
             return self.of(replace(self.setting, rule=Minimax(), believed=None)).least_favourable_prior
         (right_first, miss), (alarm, right_second) = self.setting.basis.loss
         odds = self.level * (miss - right_second) / (alarm - right_first)
-        return S.One if self.level is oo else neat(odds / (1 + odds)) if odds.is_Rational else odds / (1 + odds)
+        return S.Zero if odds == 0 else 1 / (1 + 1 / odds)
 
 
 def _shortest(value: Expr) -> Expr:

@@ -121,8 +121,9 @@ def _in_exponential(terms: Terms, x: Symbol) -> Iterator[tuple[Variable, Expr]]:
     parts = math.lcm(*(ratio.q for ratio in ratios)) * sign(lines[1][1])
     rate, powers = lines[1][1] / parts, [ratio * parts for ratio in ratios]
     if max(powers) - min(powers) <= 4:
+        unit = sign(terms[0].factor) * terms[0].factor
         polynomial = sum(
-            t.factor * exponential(line[0]) * _U ** (p - min(powers)) for t, line, p in zip(terms, lines, powers)
+            t.factor / unit * exponential(line[0]) * _U ** (p - min(powers)) for t, line, p in zip(terms, lines, powers)
         )
         yield (
             Variable(

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sympy import Add, Expr, Piecewise, Rational, S, exp, oo, sqrt
+from sympy import Add, Expr, Mul, Piecewise, Rational, S, exp, oo, sqrt
 
 from derive.analysis import Analysis, mean_distance
-from derive.discriminants import log_ratio
+from derive.discriminants import by_monomial, log_ratio
 from derive.errors import NoClosedForm
 from derive.families import Normal
 from derive.integrals import integral
@@ -29,7 +29,10 @@ def likelihood_ratio(analysis: Analysis) -> Expr:
     def raised(logarithm: Expr) -> Expr:
         if isinstance(logarithm, Piecewise):
             return Piecewise(*[(raised(each), where) for each, where in logarithm.args], evaluate=False)
-        return exp(logarithm) if logarithm.is_infinite or logarithm.has(Piecewise) else exponential(logarithm)
+        if logarithm.is_infinite or logarithm.has(Piecewise):
+            return exp(logarithm)
+        found = by_monomial(logarithm, analysis.x) if first.discrete else None
+        return Mul(*[exponential(c) ** monomial for monomial, c in found.items()]) if found else exponential(logarithm)
 
     return raised(log_ratio(second, first, S.One, analysis.models, analysis.x))
 

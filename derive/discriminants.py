@@ -5,7 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sympy import Abs, Add, And, Basic, Eq, Expr, Ge, Le, Mul, Or, Piecewise, S, Symbol, exp, log, oo, pi, true
+from sympy import (
+    Abs,
+    Add,
+    And,
+    Basic,
+    Eq,
+    Expr,
+    Ge,
+    Le,
+    Mul,
+    Or,
+    Piecewise,
+    S,
+    Symbol,
+    binomial,
+    exp,
+    factorial,
+    log,
+    oo,
+    pi,
+    true,
+)
 
 from derive.families import Laplace, Model
 from derive.logarithms import joined, ln, multiplied_out
@@ -51,7 +72,10 @@ def log_terms(terms: Terms, x: Symbol, low: Expr) -> Expr:
         return log(total(terms))
     constant, rest = terms[0].factor.as_independent(x, as_Add=False)
     powers = [part.as_base_exp() for part in Mul.make_args(rest)]
-    if not all(base.is_positive or (base == x and low.is_nonnegative) for base, _ in powers):
+    if not all(
+        base.is_positive or isinstance(base, (factorial, binomial)) or (base == x and low.is_nonnegative)
+        for base, _ in powers
+    ):
         return log(terms[0].factor) + terms[0].exponent
     return ln(constant) + Add(*[power * log(base) for base, power in powers]) + terms[0].exponent
 

@@ -32,6 +32,8 @@ def closed_roots(expression: Expr, t: Symbol, low: Expr, high: Expr) -> tuple[Ex
             expression = calls[0].args[0] - _INVERSES[calls[0].func](multiplied_out(-constant / weights[0]))
         elif is_zero(sum(weights)) and is_zero(constant):
             expression = calls[0].args[0] - calls[1].args[0]
+        elif functions == {Phi} and is_zero(weights[0] + constant) and is_zero(weights[1] + constant):
+            expression = calls[0].args[0] + calls[1].args[0]
         else:
             raise NoClosedForm("the equation has no closed-form root")
     return crossing(split(expression, t), t, low, high, isolate=False).roots

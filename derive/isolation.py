@@ -183,10 +183,16 @@ def _tidy_guess(place: arb) -> Expr:
 def root_between(terms: Terms, x: Symbol, left: arb, right: arb, before: int) -> Expr:
     """The one root in a bracket: a rational if it is one, otherwise a `Root`."""
 
+    blurred = any(each.has(Approximate) for term in terms for each in (term.factor, term.exponent))
+
     @lru_cache(maxsize=8)
     def enclose(bits: int) -> arb:
-        with ctx.workprec(bits + BITS):
-            return _narrowed(Scaled(terms, x, bits + BITS), left, right, before, bits)
+        for spare in (BITS,) if blurred else (BITS, 1024, 4096):  # sums of probabilities may cancel deeply
+            with ctx.workprec(bits + spare):
+                found = _narrowed(Scaled(terms, x, bits + spare), left, right, before, bits)
+                if found.rad() < (abs(found) + (right - left).min(arb(1)) * 2.0**-50) * 2.0**-60:
+                    break
+        return found
 
     place = enclose(96)
     guess = _tidy_guess(place)
@@ -208,7 +214,7 @@ def _narrowed(function: Scaled, left: arb, right: arb, before: int, bits: int) -
         if value.contains(0) or not abs(step) > close or not right - left > close:
             # Coefficients that are themselves estimates blur the root by their error over the slope.
             reach = 4 * close.max(abs(value / slope).upper())
-            ends = (point - reach).mid(), (point + reach).mid()
+            ends = (point - reach).mid().max(left), (point + reach).mid().min(right)
             if function.sign_at(ends[0]) == before == -function.sign_at(ends[1]):
                 return ends[0].union(ends[1])
             if value.contains(0) or not right - left > close:

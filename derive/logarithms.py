@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from sympy import Add, Expr, Mul, Rational, S, exp, expand, factor, log, perfect_power
+from sympy import Add, Dummy, Expr, Mul, Rational, S, default_sort_key, exp, expand, factor, log, perfect_power
 
 _LONGEST_JOINED = 10**6
 
@@ -30,19 +30,38 @@ def ln(value: Expr) -> Expr:
             outside.append(power * ln(base))
         else:
             others.append(part)
-    if not others:
-        return Add(*outside) + _rational_log(square) / 2
-    rest = Mul(*others)
-    if all(part.as_base_exp()[1].q == 2 for part in others):
-        return Add(*outside) + _signed_log(square * rest**2) / 2
-    return Add(*outside) + _signed_log(square**S.Half * rest)
+    roots = Mul(*[part**2 for part in others if not part.as_base_exp()[1].is_Integer])
+    whole = Mul(*[part for part in others if part.as_base_exp()[1].is_Integer])
+    if whole != 1 and roots == 1 and (root := square**S.Half).is_Rational:
+        return Add(*outside) + _signed_log(root * whole)
+    return Add(*outside) + _signed_log(square * roots) / 2 + _signed_log(whole)
 
 
 def _signed_log(value: Expr) -> Expr:
     if value.free_symbols:
-        value = factor(value)
+        value = factored(value)
+    if value.is_Rational:
+        return _rational_log(value)
     top, bottom = value.as_numer_denom()
     return -log(bottom) if top == 1 else log(value)
+
+
+def with_logs_whole(change: Callable[[Expr], Expr], expression: Expr, *kinds: type) -> Expr:
+    """Rearrange an expression without touching what is inside its logarithms, or other such functions."""
+    hidden = {each: Dummy() for each in sorted(expression.atoms(log, *kinds), key=default_sort_key)}
+    return change(expression.xreplace(hidden)).xreplace({dummy: each for each, dummy in hidden.items()})
+
+
+@lru_cache(maxsize=4096)
+def factored(expression: Expr) -> Expr:
+    """As a product, with p/(1 - p) in place of -p/(p - 1)."""
+    parts = list(Mul.make_args(with_logs_whole(factor, expression, exp)))
+    powers = [part.as_base_exp() for part in parts]
+    turnable = [at for at, (base, power) in enumerate(powers) if base.is_Add and power.is_odd and not base.is_positive]
+    if turnable and parts[0].is_Rational and parts[0] < 0:
+        base, power = powers[turnable[-1]]
+        parts[0], parts[turnable[-1]] = -parts[0], (-base) ** power
+    return Mul(*parts)
 
 
 @lru_cache(maxsize=4096)
@@ -78,6 +97,8 @@ def multiplied_out(expression: Expr) -> Expr:
     """Brackets opened and like terms gathered, with logarithms and exponentials left whole."""
     if expression.is_Atom:
         return expression
+    if any(each.args[0].free_symbols and not each.args[0].is_Atom for each in expression.atoms(log)):
+        return with_logs_whole(multiplied_out, expression)
     return expand(expression, log=False, power_exp=False, power_base=False)
 
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from sympy import Add, Expr, Mul, S, Symbol, exp, factor, pi, sqrt
+from sympy import Add, Expr, Mul, S, Symbol, exp, pi, sqrt
 from sympy.polys.matrices import DomainMatrix
 
 from derive.errors import Invalid
 from derive.families import Model, Normal, require, require_distribution
-from derive.logarithms import multiplied_out
+from derive.logarithms import factored, multiplied_out
 from derive.signs import ascending, compare, sign
 from derive.terms import Piece, Terms, scaled
 
@@ -30,7 +30,7 @@ def as_rows(matrix: DomainMatrix) -> Rows:
 
 
 def neat(entry: Expr) -> Expr:
-    return entry if entry.is_Rational else factor(entry) if entry.free_symbols else multiplied_out(entry)
+    return entry if entry.is_Rational else factored(entry) if entry.free_symbols else multiplied_out(entry)
 
 
 def determinant(rows: Sequence[Sequence[Expr]]) -> Expr:

@@ -58,7 +58,10 @@ class _Printer(LatexPrinter):
         return self._as_decimal(number) or super()._print_Rational(number)
 
     def _as_decimal(self, number: Rational) -> str:
-        return "" if _is_small(number) and not (self.tenths and number.q % 5 == 0) else _terminating(number)
+        if self.tenths and (number.q % 5 == 0 or abs(number.p) >= 100):
+            return _terminating(number)
+        in_formula = self._print_level > 1 and number.q % 5 and max(abs(number.p), number.q) < 1000
+        return "" if _is_small(number) or in_formula else _terminating(number)
 
     def _print_Root(self, root: Root) -> str:
         return decimal(root)
@@ -77,9 +80,11 @@ class _Printer(LatexPrinter):
         if constant != 0 and self._rounds(constant):
             return signed_sum([self._print(varying), decimal(constant)])
         terms = [self._print(term) for term in self._as_ordered_terms(expr, order=order)]
-        surd = expr.is_number and expr.args[0].is_Rational  # -3 + sqrt(3) stays beside -3 - sqrt(3)
-        if len(terms) == 2 and terms[0].startswith("-") and not terms[1].startswith("-") and not surd:
-            terms.reverse()
+        # A sum starts with a positive term, but -3 + sqrt(3) stays as it is beside -3 - sqrt(3).
+        positive = [term for term in terms if not term.startswith("-")]
+        surd = len(terms) == 2 and expr.is_number and expr.args[0].is_Rational and not expr.has(Phi)
+        if positive and terms[0].startswith("-") and not surd and (len(terms) == 2 or expr.is_number or expr.has(Phi)):
+            terms.insert(0, terms.pop(terms.index("1" if "1" in positive else positive[0])))
         return signed_sum(terms)
 
     def _print_Mul(self, expr: Expr) -> str:
@@ -165,8 +170,23 @@ def equals(expression: Expr, digits: int = DIGITS) -> str:
         return rf"\approx {decimal(expression, digits, bounded=True)}"
     exact, ending = tex(expression), expression.is_Rational and _terminating(expression)
     if ending:
-        return f"= {exact}" if ending == exact else f"= {exact} = {ending}"
+        return f"= {exact}" if ending == exact or expression.is_Integer else f"= {exact} = {ending}"
     return rf"= {exact} \approx {decimal(expression, digits)}"
+
+
+def after(sign: str, expression: Expr) -> str:
+    """The end of a chain. Once numbers have been rounded, it does not return to an exact form."""
+    return (
+        equals(expression)
+        if sign == "=" or not expression.is_number
+        else rf"\approx {decimal(expression, bounded=True)}"
+    )
+
+
+def monomial(product: Expr, x: Sequence[Symbol]) -> str:
+    """In the features' own order; empty for 1."""
+    powers = product.as_powers_dict()
+    return " ".join(tex(each ** powers[each]) for each in x if each in powers)
 
 
 def is_tidy(number: Expr) -> bool:
@@ -175,8 +195,10 @@ def is_tidy(number: Expr) -> bool:
         return False
     if number.is_Rational:
         return max(abs(number.p), number.q) < (100 if _rounded.get() else 10_000) or bool(_terminating(number))
-    rationals = number.atoms(Rational)
-    return all(max(abs(each.p), each.q) < 1000 or _terminating(each, 5) for each in rationals) and _size(number) <= 22
+    calls = number.atoms(Phi)
+    if _size(number) > (24 if calls else 16) or any(_size(call) > 11 for call in calls):
+        return False
+    return all(max(abs(each.p), each.q) < 1000 or _terminating(each, 5) for each in number.atoms(Rational))
 
 
 def _size(expression: Basic) -> int:
@@ -271,6 +293,8 @@ def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] 
         text = write(coefficient)
         if unit and isinstance(coefficient, Add) and re.search(" [+-] ", text):
             text = rf"\left({text}\right)"
+        elif unit and r"\ln" in text and "frac" not in text:  # the term must not seem to be under the logarithm
+            text = "-" * text.startswith("-") + rf"\left({text.removeprefix('-').strip()}\right)"
         terms.append(times(text, unit) if unit else text)
     return signed_sum(terms)
 

@@ -46,7 +46,8 @@ class Observation:
 
     @cached_property
     def conditional_risks(self) -> Vector:
-        return tuple(weighed(self.loss, self.posteriors))
+        risks = weighed(self.loss, self.posteriors)
+        return tuple(row[0] if len(set(row)) == 1 else risk for row, risk in zip(self.loss, risks))
 
     @property
     def least_risky(self) -> tuple[int, ...]:

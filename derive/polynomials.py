@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Add, Dummy, Expr, Mul, Poly, Rational, S, Symbol, factor, log, oo, sqrt, sqrtdenest
+from sympy import Add, Dummy, Expr, Mul, Poly, Rational, S, Symbol, log, oo, sqrt, sqrtdenest, together
 
 from derive.isolation import sign_changes
-from derive.logarithms import joined, multiplied_out
+from derive.logarithms import factored, joined, multiplied_out
 from derive.signs import ascending, compare, sign
 from derive.terms import Term
 
@@ -37,14 +37,12 @@ def neatly(value: Expr) -> Expr:
     """The shorter of the factored and the multiplied-out form."""
     opened = joined(multiplied_out(value))
     if not value.free_symbols:
-        return opened
+        top, bottom = value.as_numer_denom()
+        return 1 / multiplied_out(bottom / top) if bottom.is_Add and not top.is_Add and not top.is_Rational else opened
     plain = Add(*[term for term in Add.make_args(opened) if not term.has(log)])
-    logs = sorted(opened.atoms(log), key=str)
-    by_log = factor(plain) + Add(*[factor(opened.coeff(each)) * each for each in logs])
-    forms = [by_log] if multiplied_out(by_log - opened) == 0 else []
-    hidden = {each: Dummy() for each in logs}
-    whole = factor(opened.xreplace(hidden)).xreplace({dummy: each for each, dummy in hidden.items()})
-    return min([*forms, whole, opened], key=lambda form: form.count_ops())
+    by_log = factored(plain) + Add(*[factored(opened.coeff(each)) * each for each in opened.atoms(log)])
+    forms = [by_log] if together(by_log - opened).as_numer_denom()[0].expand() == 0 else []
+    return min([*forms, factored(opened), opened], key=lambda form: form.count_ops())
 
 
 def discriminant(c: Expr, b: Expr, a: Expr) -> Expr:

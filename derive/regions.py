@@ -12,6 +12,7 @@ from sympy.core.relational import Relational
 
 from derive.crossings import Crossing, crossing
 from derive.families import Model
+from derive.logarithms import multiplied_out
 from derive.multivariate import Rows, overlaid
 from derive.piecewise import sign_pattern
 from derive.rules import Typed
@@ -74,7 +75,8 @@ class Partition:
         masses = [[model.mass(region.low, region.high) for model in models] for region in regions]
 
         def entry(action: int, k: int) -> Expr:
-            return Add(*[region.chance(action) * row[k] for region, row in zip(regions, masses)])
+            whole = Add(*[region.chance(action) * row[k] for region, row in zip(regions, masses)])
+            return multiplied_out(whole) if any(not region.share.is_Rational for region in regions) else whole
 
         return tuple(tuple(entry(action, k) for k in range(len(models))) for action in range(actions))
 

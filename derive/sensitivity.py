@@ -82,7 +82,7 @@ class Sensitivity:
 
     def _slope(self, left: Region, right: Region) -> Slope:
         """A crossing moves by the implicit function theorem; an edge moves as its own formula says."""
-        x, t, pair = self.analysis.x[0], right.low, (left.action, right.action)
+        x, t, pair = self.analysis.x[0], right.low, (min(left.action, right.action), max(left.action, right.action))
         stretches = [each for each in overlaid([m.pieces(x) for m in self.varied.scorers]) if any(each[2])]
         before = [each for each in stretches if compare(each[0].xreplace(self.here), t) < 0][-1]
         after = next(each for each in stretches if compare(each[1].xreplace(self.here), t) > 0)

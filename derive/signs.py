@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 
-from sympy import Dummy, Expr, Mul, S, Symbol, exp, expand, factor, log, minimal_polynomial, together
+from sympy import Dummy, Expr, Mul, S, Symbol, log, minimal_polynomial, together
 
 from derive.balls import PRECISIONS, ball, to_float
 from derive.cases import Fork, current, doubt
 from derive.errors import Undecided
 from derive.estimates import Approximate
-from derive.logarithms import over_coprime_basis
+from derive.logarithms import factored, over_coprime_basis
 from derive.special import Phi
 
 __all__ = ["ascending", "ball", "compare", "is_zero", "larger", "sign", "smaller", "to_float"]
@@ -85,20 +85,13 @@ def is_zero(expression: Expr) -> bool:
 
 def _symbolic_sign(expression: Expr) -> int:
     result = 1
-    for part in Mul.make_args(_factored(expression)):
+    for part in Mul.make_args(factored(expression)):
         base, power = part.as_base_exp()
         if not part.free_symbols:
             result *= sign(part)
         elif power.is_Integer:
             result *= _sign_of_factor(base) ** abs(int(power))
     return result  # exponentials and real roots are positive
-
-
-@lru_cache(maxsize=4096)
-def _factored(expression: Expr) -> Expr:
-    # Factoring opens logarithms and exponentials unless they are hidden from it.
-    hidden = {each: Dummy() for each in sorted(expression.atoms(log, exp), key=str)}
-    return factor(expression.xreplace(hidden)).xreplace({dummy: each for each, dummy in hidden.items()})
 
 
 def _sign_of_factor(part: Expr) -> int:
@@ -111,8 +104,8 @@ def _sign_of_factor(part: Expr) -> int:
         return known
     if case is None:
         raise Fork(part)
-    if part not in case.signs and (expand(-part, log=False) in case.signs or part.could_extract_minus_sign()):
-        return -case.sign(expand(-part, log=False))
+    if part not in case.signs and (-part in case.signs or part.could_extract_minus_sign()):
+        return -case.sign(-part)
     return case.sign(part)
 
 
@@ -120,5 +113,5 @@ def _sign_of_factor(part: Expr) -> int:
 def _sign_by_assumptions(part: Expr, probabilities: tuple[Symbol, ...]) -> int | None:
     odds = {symbol: Dummy(positive=True) for symbol in probabilities if part.has(symbol)}
     if odds:
-        part = _factored(part.xreplace({symbol: each / (1 + each) for symbol, each in odds.items()}))
+        part = factored(part.xreplace({symbol: each / (1 + each) for symbol, each in odds.items()}))
     return 1 if part.is_positive else -1 if part.is_negative else 0 if is_zero(part) else None

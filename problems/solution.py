@@ -80,7 +80,7 @@ class Result:
         return forms.latex(condition, "numbers", self.solution.problem)
 
     def _form(self, form: Callable[[Any, str, Problem], Any], tree: Any) -> Any:
-        with self.solution.writing():
+        with self.solution.writing(), self.solution.faults(self.name):
             return form(tree, self.shape, self.solution.problem)
 
     @cached_property
@@ -93,8 +93,7 @@ class Result:
                 try:
                     with Case().assumed(), np.errstate(all="ignore"):
                         for check in self.quantity.check(witness, substituted(tree, sample)):
-                            method = f"{check.method}, at random values of the symbols" if sample else check.method
-                            checks.append(replace(check, quantity=self.name, method=method))
+                            checks.append(replace(check, quantity=self.name))
                 except (Inconclusive, Refusal) as error:
                     reason = reason or str(error)
             if not any(check.sharp for check in checks[before:]):
@@ -173,9 +172,9 @@ class Solution:
     @cached_property
     def asked(self) -> tuple[str, ...]:
         if self.problem.ask is None:
-            with self._faults(""), Case().assumed():
+            with self.faults(""), Case().assumed():
                 return () if self.problem.parts or not self.problem.names else index.usual(self.problem)
-        with self._faults("ask"):
+        with self.faults("ask"):
             return tuple(index.quantity(name, self.problem).name for name in self.problem.ask)
 
     @cached_property
@@ -184,7 +183,7 @@ class Solution:
         return {letter: type(self)(replace(part, origin=f"{part.origin}: part {letter}")) for letter, part in parts}
 
     @contextmanager
-    def _faults(self, place: str) -> Iterator[None]:
+    def faults(self, place: str) -> Iterator[None]:
         try:
             yield
         except (InputError, Refusal) as error:
@@ -199,7 +198,7 @@ class Solution:
         if within and letter in self.parts:
             return self.parts[letter][within]  # type: ignore[no-any-return]
         if name not in self._results:
-            with self._faults(""):
+            with self.faults(""):
                 quantity = index.quantity(name, self.problem)
             self._results[name] = Result(self, quantity)
         return self._results[name]
@@ -207,7 +206,7 @@ class Solution:
     def in_each_case(self, work_out: Callable[[Work], Found], name: str = "") -> list[tuple[Branch, Found]]:
         """Do a piece of work, splitting into cases wherever it needs a sign that the symbols leave open."""
         found, waiting = [], [self._root]
-        with self._faults(name):
+        with self.faults(name):
             while waiting:
                 branch = waiting.pop(0)
                 try:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from sympy import Expr, oo
 
 from derive import notation
+from derive.estimates import Approximate
 from derive.notation import brief, combination, equals, given, put, relation
 from derive.operating import T as THRESHOLD
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelihood, Minimax, NeymanPearson
@@ -158,7 +159,12 @@ def level(lesson: Lesson) -> Iterator[Block]:
         )
     else:
         yield say(
-            r"As $\eta$ rises, false alarms become rarer and misses commoner, so one level meets this. No closed form was found for it; a numerical search gives"
+            r"As $\eta$ rises, false alarms become rarer and misses commoner, so one level meets this. "
+            + (
+                "No closed form was found for it; a numerical search gives"
+                if point.level.has(Approximate)
+                else "Trying levels in turn finds one that meets it exactly:"
+            )
         )
     yield box(result(r"\eta", point.level))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from sympy import Expr, Piecewise, Symbol, oo
 
@@ -45,6 +45,12 @@ def result(name: str, number: Expr) -> str:
     return f"{name} {equals(number, 10 if number.has(Approximate) else notation.DIGITS)}"
 
 
+def worked(text: str, inputs: Iterable[Expr], number: Expr) -> str:
+    """`= text = number`, where the text holds `short` forms of the inputs."""
+    sign = sign_for(inputs)
+    return f"{sign} {text} {notation.after(sign, number)}"
+
+
 def percent(number: Expr) -> str:
     """The end of a sentence that gives a probability as a percentage, where that helps."""
     if number.free_symbols or not 1e-4 < to_float(number) < 0.9995:
@@ -61,7 +67,7 @@ def formula(left: str, expression: Expr, x: Sequence[Symbol], right: str = "") -
     found = None if expression.has(Piecewise) else by_monomial(expression, x)
     if found is None:
         return [f"{left} {relation(expression)} {brief(expression)} {right}".strip()]
-    pairs = [(coefficient, "" if monomial == 1 else tex(monomial)) for monomial, coefficient in found.items()]
+    pairs = [(coefficient, notation.monomial(monomial, x)) for monomial, coefficient in found.items()]
     lines = [f"{left} {relation(*found.values())} {combination(pairs)} {right}".strip()]
     if any(c.is_number and not c.is_Rational and notation.is_tidy(c) for c in found.values()):
         lines.append(rf"\approx {combination(pairs, _decimals)} {right}".strip())
@@ -143,6 +149,7 @@ def density(model: Model, x: Sequence[Symbol], at: str = "") -> str:
     if not model.formula:
         return rf"P({feature})" if isinstance(model, Table) else r"\mathcal{N}(\mathbf{m}, \mathbf{C})"
     text = model.written(feature, lambda name: _based(model.parameters[name]))
+    text = re.sub(r"(?<![\d.])1\\, ", "", text)
     return re.sub(r"(\d)\\, (?=\d|\\left)", r"\1 \\cdot ", text)
 
 
@@ -164,7 +171,7 @@ def is_spelt_out(model: Model) -> bool:
     return bool(model.formula) or isinstance(model, Density)
 
 
-def weighted_sum(pairs: Iterable[tuple[Sequence[Expr], Expr]]) -> str:
+def weighted_sum(pairs: Iterable[tuple[Sequence[Expr], Expr]], write: Callable[[Expr], str] = short) -> str:
     """Products of given factors and one computed number, added up."""
-    terms = [r" \cdot ".join([*(put(f, brief) for f in factors), put(number, short)]) for factors, number in pairs]
+    terms = [r" \cdot ".join([*(put(f, brief) for f in factors), put(number, write)]) for factors, number in pairs]
     return " + ".join(terms) or "0"

@@ -18,8 +18,8 @@ from derive.telling.formulas import COVARIANCE, MEAN
 from derive.telling.lesson import Lesson, titled
 
 
-def described(model: Model, x: Sequence[Symbol]) -> Prose:
-    """A model in a few words, with its parameters."""
+def described(model: Model, x: Sequence[Symbol], by_sd: bool | None = None) -> Prose:
+    """A model in a few words, with its parameters; a normal one by its standard deviation or its variance."""
     if isinstance(model, Mixture):
         parts = [prose(f"${given(w)}$ of ", described(each, x)) for w, each in zip(model.weights, model.components)]
         return prose("a mixture: ", *_separated(parts))
@@ -41,13 +41,13 @@ def described(model: Model, x: Sequence[Symbol]) -> Prose:
         return prose(f"Bernoulli, $p = {given(model.p)}$")
     if model.family == "uniform":
         return prose(rf"uniform on $\left[{', '.join(map(given, model.parameters.values()))}\right]$")
-    if isinstance(model, Normal) and model.sd.is_Rational:
-        return prose(
-            rf"normal, $m = {given(model.mean)}$, $\sigma = {given(model.sd)}$, $\sigma^2 = {given(model.variance)}$"
-        )
-    return prose(
-        model.title, *(f", ${letter} = {given(model.parameters[name])}$" for name, letter in model.letters.items())
-    )
+    stated = [(name, letter, model.parameters[name]) for name, letter in model.letters.items()]
+    if isinstance(model, Normal) and (model.sd.is_Rational if by_sd is None else by_sd):
+        stated[1] = ("standard deviation", r"\sigma", model.sd)
+    # Beside the user's own symbols, our letters would only confuse.
+    if any(value.free_symbols for _, _, value in stated):
+        return prose(model.title, *(f", {name} ${given(value)}$" for name, _, value in stated))
+    return prose(model.title, *(f", ${letter} = {given(value)}$" for _, letter, value in stated))
 
 
 def _separated(parts: list[Prose]) -> list[Prose]:
@@ -108,7 +108,11 @@ def _classes(lesson: Lesson, with_models: bool) -> Iterator[Block]:
     if models:
         header.append("Model")
         for k, row in enumerate(rows):
-            row.append(prose("normal" if size > 1 else "given below") if k in apart else described(models[k], x))
+            row.append(
+                prose("normal" if size > 1 else "given below")
+                if k in apart
+                else described(models[k], x, lesson.by_sd.get(k))
+            )
     yield (
         table(header, rows)
         if len(header) > 1

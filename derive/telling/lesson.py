@@ -64,6 +64,7 @@ class Lesson:
     what_if: WhatIf | None = None
     parameter: str = ""
     keep_below: Expr | None = None
+    by_sd: dict[int, bool] = field(default_factory=dict)  # which normal classes were typed with a standard deviation
     _slopes: dict[str, Expr] = field(default_factory=dict)
     _valid: bool = False
 

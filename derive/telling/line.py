@@ -121,7 +121,11 @@ def _contest(lesson: Lesson, stretch: Stretch, pair: tuple[int, int], found: Cro
         yield say(lead, " tie where the two distances are equal:")
         yield show(" = ".join(scaled_squares))
         found = replace(found, logarithms=False)
-    elif len(sides[0]) == len(sides[1]) == 1 and all(isinstance(analysis.scorers[s[0][1]], Normal) for s in sides):
+    elif (
+        found.logarithms
+        and len(sides[0]) == len(sides[1]) == 1
+        and all(isinstance(analysis.scorers[s[0][1]], Normal) for s in sides)
+    ):
         introduced = True
         yield from _two_normals(lesson, sides[0][0], sides[1][0], found, lead)
     else:
@@ -209,7 +213,7 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
         )
     if found.variable is None:
         yield show(f"{brief(found.equation)} {relation(found.equation)} 0")
-        count = {0: "never changes sign here", 1: "changes sign exactly once"}.get(
+        count = {0: "never changes sign here", 1: "changes sign exactly once", 2: "changes sign exactly twice"}.get(
             len(found.roots), f"changes sign exactly {len(found.roots)} times"
         )
         closed = "No closed form was found. " if any(root.has(Root) for root in found.roots) else ""
@@ -227,7 +231,7 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
         c, b, a = numbers
         D = discriminant(c, b, a)
         yield show(
-            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)} {equals(D)}"
+            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)} {notation.after(relation(a, b, c), D)}"
         )
         if not found.candidates:
             yield say("The discriminant is not positive, so the left side never changes sign.")
@@ -243,7 +247,10 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
     if u != x and found.roots:
         yield say(f"In terms of ${x}$:")
         yield show(r",\quad ".join(f"{x} {equals(root)}" for root in found.roots))
-    if outside := len(found.candidates) - len(found.roots):
+    outside = len(found.candidates) - len(found.roots)
+    if outside and u != x:
+        yield say(f"The other values of ${u}$ give no point of ${interval(found.low, found.high, x, given)}$.")
+    elif outside:
         kept = (
             prose("Only ", listed(f"${brief(root)}$" for root in found.roots), " lies")
             if found.roots
@@ -334,14 +341,16 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
         yield say(f"{opening}, so one point of each stretch settles it.")
         return
     side, header = _weights(lesson)
+    if side < 0:
+        header = [rf"$\propto R({lesson.act(r)} \mid {lesson.x})$" for r in lesson.setting.actions]
     rows = []
     for region in lesson.regions:
         own = [r for s in analysis.partition.stretches for r in s.regions if r.action == region.action]
         part = next(r for r in own if compare(r.low, region.low) >= 0)
-        if part.low.free_symbols or part.high.free_symbols or any(g.free_symbols for g in analysis.gains[0]):
+        if any(end.free_symbols for end in (part.low, part.high, *analysis.partition.thresholds)):
             yield say(f"{opening}, so the sign of the equation's left side on each stretch settles it.")
             return
-        place = _round_point(part.low, part.high)
+        place = _round_point(part.low, part.high, analysis.partition.thresholds)
         scores = cells.weighed(analysis.gains, [model.density([place]) for model in analysis.scorers])
         shown = [Math(brief(side * s) if s.free_symbols else notation.decimal(side * s, 4)) for s in scores]
         rows.append([Math(given(place)), *shown, lesson.decision(region.action)])
@@ -349,11 +358,14 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
     yield table([f"${lesson.x}$", *header, "Decision"], rows)
 
 
-def _round_point(low: Expr, high: Expr) -> Expr:
+def _round_point(low: Expr, high: Expr, thresholds: Sequence[Expr]) -> Expr:
     """A number with few digits, well inside an interval."""
     if low.is_infinite or high.is_infinite:
         end = high if low.is_infinite else low
-        reach = (abs(to_float(end)) or 1) * (1 if low == end else -1)
+        spread = min((to_float(b - a) for a, b in pairwise(thresholds)), default=1.0)
+        reach = max(min(abs(to_float(end)), 4 * spread), spread if len(thresholds) > 1 else 0 if end != 0 else 2) * (
+            1 if low == end else -1
+        )
         low, high = sorted([end, end + Rational(reach) / 2], key=to_float)
     centre, width = rational(narrow_ball((low + high) / 2)), narrow_ball(high - low)
     unit = Rational(10) ** math.floor(float((width / 2).log()) / math.log(10))
@@ -367,7 +379,7 @@ def _region_lines(lesson: Lesson) -> Iterator[str]:
         verdict = (
             lesson.decide(region.action)
             if region.share == 0
-            else rf"{lesson.decide(1)} \text{{ with probability }} {brief(region.share)}"
+            else rf"{lesson.decide(1)} \text{{ with probability }} \gamma"
         )
         groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, brief, discrete))
     return (
@@ -436,7 +448,7 @@ def _by_cells(lesson: Lesson) -> Iterator[Block]:
         verdict = (
             lesson.decision(region.action)
             if region.share == 0
-            else prose(lesson.decision(1), f" with probability ${brief(region.share)}$")
+            else prose(lesson.decision(1), r" with probability $\gamma$")
         )
         return [
             place,

@@ -13,15 +13,18 @@ from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelih
 from derive.steps import Block, Math, Prose, Table, box, listed, prose, remark, say, show, table
 from derive.telling import classes, formulas
 from derive.telling.costs import dominated
-from derive.telling.formulas import FULL_DETAIL, short, sign_for, weighted_sum
+from derive.telling.formulas import FULL_DETAIL, short, weighted_sum, worked
 from derive.telling.lesson import Lesson, titled
 
 _WORKED = 2  # points whose arithmetic is written out; the table has them all
 
 
 def _table(lesson: Lesson, header: Iterable[str], rows: Iterable[Sequence[Expr]]) -> Table:
+    rows = list(rows)
+    simple = all(number.count_ops() < 4 for row in rows for number in row)
+
     def cell(number: Expr) -> Math:
-        return Math(notation.approx(number) if number.count_ops() < 4 else short(number))
+        return Math(notation.approx(number) if simple or number.is_Rational else short(number))
 
     first = f"${lesson.x}$" if lesson.points else ""
     return table(
@@ -50,14 +53,14 @@ def distances(lesson: Lesson) -> Iterator[Block]:
         for k, (metric, squared) in enumerate(zip(lesson.metrics, row)):
             offset = difference(point, metric.mean)
             if size == 1 or euclidean:
-                worked = " + ".join(
+                numbers = " + ".join(
                     rf"\left({notation.minus(given(a), b)}\right)^2" for a, b in zip(point, metric.mean)
                 )
-                worked = f"= {worked}" if euclidean else rf"= \frac{{{worked}}}{{{given(metric.covariance[0][0])}}}"
+                numbers = f"= {numbers}" if euclidean else rf"= \frac{{{numbers}}}{{{given(metric.covariance[0][0])}}}"
             else:
                 sign = relation(*(entry for line in metric.precision for entry in line))
-                worked = f"{sign} {matrix([offset], given)} {matrix(metric.precision)} {column(offset, given)}"
-            lines.append(f"{lesson.sub('r', k)}^2 {worked} {equals(squared)}")
+                numbers = f"{sign} {matrix([offset], given)} {matrix(metric.precision)} {column(offset, given)}"
+            lines.append(f"{lesson.sub('r', k)}^2 {numbers} {equals(squared)}")
         yield say("At ", lesson.place(point), ":")
         yield show(*lines)
     names = [lesson.sub("r", k) for k in lesson.setting.classes]
@@ -113,7 +116,7 @@ def posteriors(lesson: Lesson) -> Iterator[Block]:
         pairs = [([prior], density) for prior, density in zip(case.priors, case.densities)]
         fraction = rf"\frac{{{weighted_sum(pairs[:1])}}}{{{weighted_sum(pairs)}}}"
         yield show(
-            rf"P({names[0]} \mid {lesson.case_symbol(i)}) {sign_for(case.densities)} {fraction} {equals(case.posteriors[0])}"
+            rf"P({names[0]} \mid {lesson.case_symbol(i)}) {worked(fraction, case.densities, case.posteriors[0])}"
         )
     yield _table(lesson, [rf"P({name} \mid {x})" for name in names], (case.posteriors for case in lesson.cases))
 
@@ -131,7 +134,7 @@ def conditional_risks(lesson: Lesson) -> Iterator[Block]:
         lines = zip(setting.actions, sums, first.conditional_risks)
         yield show(
             *(
-                rf"R({lesson.act(r)} \mid {lesson.case_symbol(0)}) {sign_for(first.posteriors)} {text} {equals(risk)}"
+                rf"R({lesson.act(r)} \mid {lesson.case_symbol(0)}) {worked(text, first.posteriors, risk)}"
                 for r, text, risk in lines
             )
         )
@@ -208,7 +211,10 @@ def decisions(lesson: Lesson) -> Iterator[Block]:
             [f"${_given(lesson)}$", "Decision"],
             [[lesson.case_name(i), verdict(best)] for i, best in enumerate(lesson.decisions)],
         )
-    if any(len(best) > 1 for best in lesson.decisions):
+    tied = any(len(best) > 1 for best in lesson.decisions)
+    if tied and isinstance(rule, BY_LEVEL) and lesson.analysis.operating_point.share:
+        yield remark(r"At a tie the rule tosses its coin, and takes the second decision with probability $\gamma$.")
+    elif tied:
         yield remark(
             "A tie here is exact, not an effect of rounding. Any of the tied decisions is as good as the others."
         )

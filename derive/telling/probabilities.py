@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from sympy import Add, Expr, oo
+from sympy import Add, Expr, Symbol, oo
 
 from derive import notation
 from derive.cases import near
@@ -26,6 +26,7 @@ from derive.telling.given import rule_name
 from derive.telling.lesson import Lesson, titled
 from derive.telling.line import threshold_names
 from derive.telling.surfaces import B
+from derive.terms import Terms, total
 
 _MOST_WORKED = 12
 
@@ -52,6 +53,13 @@ def _ending(number: Expr) -> str:
 def confusion(lesson: Lesson) -> Iterator[Block]:
     analysis, x = lesson.analysis, lesson.x
     discrete = analysis.models[0].discrete
+    if len(analysis.x) == 1 and len(regions := analysis.partition.merged) == 1 and regions[0].share == 0:
+        yield say(
+            "The decision is always ",
+            lesson.decision(regions[0].action),
+            ", so under every class it has probability $1$, and any other has $0$.",
+        )
+        return
     yield say(
         r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability that class $k$ gives to that decision's region $\mathcal{R}_r$:"
     )
@@ -91,37 +99,60 @@ def _cells(lesson: Lesson, r: int, k: int) -> str:
 
 
 def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Iterator[Block]:
-    models, regions = lesson.setting.models, lesson.analysis.partition.merged
-    if len(regions) > 1 and any(isinstance(model, Normal) for model in models):
+    models, regions = lesson.setting.models, lesson.regions
+    if any(isinstance(model, Normal) for model in models):
         yield say(
             r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
         )
     for k, model in enumerate(models):
-        if len(regions) > 1 and not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
+        if not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
             yield from _distribution_function(lesson, k, model)
     names = threshold_names(lesson) if lesson.analysis.on_line else {}
     for r, k in entries:
         parts = [text for region in regions if region.chance(r) != 0 for text in _mass(lesson, k, region, r, names)]
         found = lesson.analysis.confusion[r][k]
-        worked = f"= {' + '.join(parts)}" if parts and len(regions) > 1 and len(parts) <= 8 else ""
-        yield (
-            show(f"{_name(lesson, r, k)} {worked}", _ending(found))
-            if worked
-            else show(result(_name(lesson, r, k), found))
-        )
+        if not 0 < len(parts) <= 8:
+            yield show(result(_name(lesson, r, k), found))
+            continue
+        brackets = _antiderivatives(lesson, k, [region for region in regions if region.chance(r) != 0])
+        text, ending = " + ".join(parts), _ending(found)
+        if ending.startswith(f"= {text} ") or ending.endswith(f"= {text}"):
+            yield show(f"{_name(lesson, r, k)} {ending}")
+        else:
+            yield show(f"{_name(lesson, r, k)} = {text}", *brackets, ending)
+
+
+def _overlaps(model: Model, region: Region, x: Symbol) -> Iterator[tuple[Expr, Expr, Terms]]:
+    for piece in model.pieces(x):
+        low, high = larger(piece.low, region.low), smaller(piece.high, region.high)
+        if compare(low, high) < 0:
+            yield low, high, piece.terms
+
+
+def _antiderivatives(lesson: Lesson, k: int, regions: Sequence[Region]) -> list[str]:
+    """The middle step for a typed polynomial."""
+    model, x = lesson.setting.models[k], lesson.setting.x[0]
+    if not isinstance(model, Density) or any(region.share != 0 for region in regions):
+        return []
+    parts = [(low, high, total(terms)) for region in regions for low, high, terms in _overlaps(model, region, x)]
+    if not all(height.is_polynomial(x) for _, _, height in parts):
+        return []
+    primitives = [(low, high, height.as_poly(x).integrate().as_expr()) for low, high, height in parts]
+    written = [rf"\left[{given(found)}\right]_{{{given(low)}}}^{{{given(high)}}}" for low, high, found in primitives]
+    return [f"{relation(*(each for part in primitives for each in part))} {' + '.join(written)}"]
 
 
 def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Block]:
-    t, lines = notation.Labelled("t", "t"), []
+    t, lines = notation.Labelled("t", lesson.x), []
     for piece in model.pieces(t):
         with near({t: inner_point(piece.low, piece.high)}):
             found = model.mass(-oo, t)
         span = (
             ""
             if (piece.low, piece.high) == (-oo, oo)
-            else rf"\quad \text{{for }} {notation.interval(piece.low, piece.high, 't', given)}"
+            else rf"\quad \text{{for }} {notation.interval(piece.low, piece.high, lesson.x, given)}"
         )
-        lines.append(f"{lesson.sub('F', k)}(t) {relation(found)} {brief(found)} {span}")
+        lines.append(f"{lesson.sub('F', k)}({lesson.x}) {relation(found)} {brief(found)} {span}")
     yield say(f"The {model.title} class ${lesson.symbol(k)}$ has the distribution function")
     yield show(*lines)
 
@@ -129,34 +160,39 @@ def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Blo
 def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]) -> Iterator[str]:
     """One region's probability, set up but not yet worked out."""
     model, x = lesson.setting.models[k], lesson.x
-    share = "" if region.chance(r) == 1 else rf"{put(region.chance(r), brief)} \cdot "
+    share = "" if region.chance(r) == 1 else r"\gamma \cdot " if r else r"(1 - \gamma) \cdot "
 
     def end(value: Expr) -> str:
-        return given(value) if value.is_Rational or value not in names else names[value]
+        plain = (
+            value.is_Rational
+            or value not in names
+            or (notation.is_tidy(value) and value.is_number and value.count_ops() < 4)
+        )
+        return given(value) if plain else names[value]
 
     if model.discrete:
         if region.low == region.high or lesson.words:
-            yield share + put(model.mass(region.low, region.high))
+            chance = model.mass(region.low, region.high)
+            yield share + (
+                put(chance) if notation.is_tidy(chance) or chance.free_symbols else lesson.f(k, given(region.low))
+            )
         else:
             term = formulas.density(model, lesson.setting.x) if formulas.is_spelt_out(model) else lesson.f(k)
             yield rf"{share}\sum_{{{x} = {given(region.low)}}}^{{{given(region.high)}}} " + (
                 rf"\left[{term}\right]" if " + " in term else term
             )
     elif isinstance(model, (Density, Uniform)):
-        for piece in model.pieces(lesson.setting.x[0]):
-            low, high = larger(piece.low, region.low), smaller(piece.high, region.high)
-            if compare(low, high) < 0:
-                height = curve(piece.terms)
-                yield (
-                    rf"{share}\int_{{{end(low)}}}^{{{end(high)}}} "
-                    + (rf"\left({height}\right)" if " + " in height or " - " in height else height)
-                    + rf" \, d{x}"
-                )
+        for low, high, terms in _overlaps(model, region, lesson.setting.x[0]):
+            height = curve(terms)
+            height = rf"\left({height}\right)" if " + " in height or " - " in height else height
+            yield rf"{share}\int_{{{end(low)}}}^{{{end(high)}}} {height} \, d{x}"
     elif not model.formula:
         yield rf"{share}\int_{{{end(region.low)}}}^{{{end(region.high)}}} {lesson.f(k)} \, d{x}"
     else:
 
         def below(value: Expr) -> str:
+            if isinstance(model, Normal) and model.variance == 1:
+                return rf"\Phi\left({minus(end(value), model.mean)}\right)"
             if isinstance(model, Normal):
                 return rf"\Phi\left(\frac{{{minus(end(value), model.mean)}}}{{{given(model.sd)}}}\right)"
             return rf"{lesson.sub('F', k)}\left({end(value)}\right)"
@@ -252,11 +288,11 @@ def rates(lesson: Lesson) -> Iterator[Block]:
 def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], costs: bool) -> Block:
     setting, found = lesson.setting, lesson.analysis.confusion
     pairs = [([setting.loss[r][k]] * costs + [setting.priors[k]], found[r][k]) for r, k in entries]
-    return (
-        show(name, f"{sign_for(number for _, number in pairs)} {weighted_sum(pairs)}")
-        if len(pairs) <= _MOST_WORKED
-        else show(name)
-    )
+    numbers = [number for _, number in pairs]
+    if len(pairs) > _MOST_WORKED:
+        return show(name)
+    exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(notation.is_tidy, numbers))
+    return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"{sign_for(numbers)} {weighted_sum(pairs)}")
 
 
 @titled("Probability of error")
@@ -284,7 +320,7 @@ def accuracy(lesson: Lesson) -> Iterator[Block]:
     yield say(
         "Every object that is neither misclassified nor rejected is classified correctly."
         if reject
-        else "Every other object is classified correctly."
+        else "Whatever is not misclassified is classified correctly."
     )
     yield box(result(r"P_c = 1 - P_e" + r" - P(\text{reject})" * reject, lesson.analysis.accuracy))
 
@@ -310,7 +346,7 @@ def risk(lesson: Lesson) -> Iterator[Block]:
         for k, own in enumerate(analysis.class_risks):
             pairs = [([row[k]], chances[k]) for row, chances in zip(setting.loss, analysis.confusion) if row[k] != 0]
             yield show(
-                rf"{lesson.sub('R', k)} = \sum_r L_{{r k}}\, P(r \mid {lesson.symbol(k)}) {sign_for(n for _, n in pairs)} {weighted_sum(pairs)} {equals(own)}"
+                rf"{lesson.sub('R', k)} = \sum_r L(r, {lesson.symbol(k)})\, P(r \mid {lesson.symbol(k)}) {formulas.worked(weighted_sum(pairs), (n for _, n in pairs), own)}"
             )
     else:
         yield say("The risk is the mean loss: each loss, times the probability that it is incurred.")

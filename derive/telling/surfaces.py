@@ -102,8 +102,9 @@ def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> It
             else put(odds, brief)
         )
         letters += rf" + {half} \ln \frac{{\lvert {c2} \rvert}}{{\lvert {c1} \rvert}} + \ln {ratio}"
-        numbers += rf" + {half} \ln \frac{{{notation.given(metrics[1].determinant)}}}{{{notation.given(metrics[0].determinant)}}} + \ln {put(odds, brief)}"
-    yield show(*lines, letters, f"{numbers} {equals(quadric.c)}")
+        numbers += rf" + {half} \ln \frac{{{notation.given(metrics[1].determinant)}}}{{{notation.given(metrics[0].determinant)}}}"
+        numbers += rf" + \ln {put(odds, brief)}" * (odds != 1)
+    yield show(*lines, letters, f"{numbers} {notation.after(relation(first, second), quadric.c)}")
 
 
 def _rescaled(lesson: Lesson, surface: Expr) -> Iterator[Block]:
@@ -113,7 +114,7 @@ def _rescaled(lesson: Lesson, surface: Expr) -> Iterator[Block]:
         return
     lead = next(iter(found.values()))
     if lead != 1:
-        pairs = [(c / lead, "" if monomial == 1 else tex(monomial)) for monomial, c in found.items()]
+        pairs = [(c / lead, notation.monomial(monomial, lesson.setting.x)) for monomial, c in found.items()]
         exact = all(notation.is_tidy(c) for c, _ in pairs)
         yield say("Divided by its first coefficient, the equation of the boundary is")
         yield box(
@@ -154,10 +155,14 @@ def conic(lesson: Lesson) -> Iterator[Block]:
     else:
         yield say(f"The determinant of the matrix ${A}$ of second-degree terms tells the kind of conic:")
         yield show(
-            rf"\lvert {A} \rvert {relation(a, d, h)} {put(a, brief)} \cdot {put(d, brief)} - \left({brief(h)}\right)^2 {equals(volume)}"
+            rf"\lvert {A} \rvert {relation(a, d, h)} {put(a, brief)} \cdot {put(d, brief)} - \left({brief(h)}\right)^2 {notation.after(relation(a, d, h), volume)}"
         )
         yield say(
-            "It is ", {1: "positive", 0: "zero", -1: "negative"}[sign(volume)], ", ", _DEGENERATE[found.kind], "."
+            "It is ",
+            {1: "positive", 0: "zero", -1: "negative"}[sign(volume)],
+            ", ",
+            _DEGENERATE[found.kind],
+            ". The boundary is:",
         )
     yield box(rf"\text{{{found.kind}}}")
     if found.centre:

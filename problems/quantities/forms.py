@@ -15,6 +15,7 @@ from sympy.printing.str import StrPrinter
 from derive import notation
 from derive.balls import to_float, uncertainty
 from derive.discriminants import by_monomial
+from derive.errors import Refusal
 from derive.roots import Root
 from derive.special import in_sympy_terms
 from problems.problem import Problem
@@ -57,6 +58,8 @@ def _by_coefficient(tree: Any, shape: str, problem: Problem) -> Any:
 def number(value: Expr) -> float | str:
     """With no digit that is not known. Infinities are words, as JSON has none."""
     result, error = to_float(value), uncertainty(value)
+    if math.isnan(result) or math.isinf(error):
+        raise Refusal("a number could not be evaluated to any digit")
     if math.isinf(result):
         return "inf" if result > 0 else "-inf"
     return round(result, notation.known_places(error)) + 0.0 if error else result

@@ -52,6 +52,11 @@ class Work(Lesson):
             parameter=problem.what_if_label,
             keep_below=problem.keep_below,
             features=problem.features,
+            by_sd={
+                k: "sd" in entry["normal"]
+                for k, entry in enumerate(problem.table.get("class", ()))
+                if "normal" in entry
+            },
         )
 
 

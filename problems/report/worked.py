@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sympy import true
@@ -14,7 +15,7 @@ from derive.telling import given
 from problems.problem import Problem
 from problems.quantities.checking import Check, leaves
 from problems.quantities.index import QUANTITIES
-from problems.quantities.quantity import Work
+from problems.quantities.quantity import CASES, POINTS, Work
 from problems.report import authored, figures
 from problems.report.document import Content, Document, Section
 from problems.solution import Result, Solution
@@ -37,7 +38,8 @@ _PHRASES = {
     "false_alarm_rate": "false-alarm rate",
 }
 
-Seen = dict[Step, str]  # each step told so far, and where
+Seen = dict[Any, str]  # each step told and each scene drawn so far, and where
+_BEFORE_FIGURES = ("Thresholds", "Decision boundary", "The kind of curve", "Decision regions")
 
 
 def phrase(name: str) -> str:
@@ -50,7 +52,7 @@ def document(solution: Solution) -> Document:
 
 
 def body(solution: Solution) -> Iterator[Content]:
-    problem, seen = solution.problem, dict[Step, str]()
+    problem, seen = solution.problem, dict[Any, str]()
     with solution.writing():
         yield from authored.blocks(problem.statement)
         stated = _given(solution)
@@ -99,7 +101,8 @@ def _task(solution: Solution) -> list[Block]:
     if not solution.asked:
         return []
     work, at = Work(solution.problem), ()
-    if 0 < len(work.points) <= 12 and not work.observed:
+    at_points = any({POINTS, CASES} & set(QUANTITIES[name].needs) for name in solution.asked)
+    if at_points and 0 < len(work.points) <= 12 and not work.observed:
         at = prose(
             " The points to decide are " if len(work.points) > 1 else " The point to decide is ",
             listed(map(work.place, work.points)),
@@ -127,7 +130,16 @@ def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
     shared = [steps[0] for at, steps in enumerate(common) if cases[0][1][at] == steps[0]]
     if len(cases) == 1 and (condition := cases[0][0].case.condition) != true:
         yield say(f"What follows holds when ${notation.brief(condition)}$.")
-    yield from _told(shared, seen, place)
+    scene = (solution.problem.setting, solution.problem.classify, solution.problem.posteriors)
+    drawn = [figure for figure in figures.figures(solution) if (figure.name, scene) not in seen]
+    seen |= {(figure.name, scene): place for figure in drawn}
+    told = list(_told(shared, seen, place))
+    titles = [prose(Plain(title)) for title in _BEFORE_FIGURES]
+    after = [at for at, each in enumerate(told) if isinstance(each, Section) and each.title in titles]
+    if after and isinstance(home := told[after[-1]], Section):
+        told[after[-1]] = replace(home, body=(*home.body, *(figure for figure in drawn if figure.name != "roc")))
+        drawn = [figure for figure in drawn if figure.name == "roc"]
+    yield from told
     if len(shared) < max(len(steps) for _, steps in cases):
         for number, (branch, steps) in enumerate(cases, 1):
             title = prose(f"Case {number}: ", Math(notation.brief(branch.case.condition)))
@@ -138,7 +150,7 @@ def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
         )
     for doubt in solution.unproved:
         yield remark(Strong("Not proved:"), Plain(f" {doubt}."))
-    yield from figures.figures(solution)
+    yield from drawn
 
 
 def _told(steps: Sequence[Step], seen: Seen, place: str) -> Iterator[Content]:
@@ -164,7 +176,9 @@ def _checks(solution: Solution) -> Iterator[Content]:
         rows = [row for part, result in results for row in _rows(part, result)]
         opening = say(
             "Each result was computed again from the problem's data, in floating point and by another method."
-            " Of several numbers, the one that differs most is shown."
+            " Of several numbers, the one that differs most is shown.",
+            " The symbols were given random admissible values, in each case."
+            * any(r.solution.problem.symbols != {} for _, r in results),
         )
         yield Section(prose("Checks"), (opening, table(["Result", "Method", "Solution", "Check", "Outcome"], rows)))
 
@@ -188,7 +202,7 @@ def _compared(check: Check) -> tuple[Prose, Prose]:
     """Of several numbers, the pair that differs most."""
     pairs = list(zip(leaves(check.expected), leaves(check.observed)))
     if not check.tolerance or not pairs:
-        one_word = len(pairs) == 1 and isinstance(pairs[0][0], str)
+        one_word = check.quantity == "boundary_kind"
         return (prose(Plain(pairs[0][0])), prose(Plain(str(pairs[0][1])))) if one_word else ((), ())
     ours, theirs = max(
         pairs, key=lambda pair: abs(pair[0] - pair[1]) / abs(pair[0]) if 0 < abs(pair[0]) < math.inf else -1
