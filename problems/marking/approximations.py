@@ -31,7 +31,9 @@ def read_approximations(raw: Any) -> Table:
             with at(str(text)[:40]):
                 exact, rounded = read_expression(str(text)), number(value, {})
                 if exact.is_infinite or rounded.is_infinite or abs(float(rounded - exact)) > 0.25 * abs(float(exact)):
-                    raise InputError(f"its value is {float(exact):.6g}, too far from {value} to be an approximation of it")
+                    raise InputError(
+                        f"its value is {float(exact):.6g}, too far from {value} to be an approximation of it"
+                    )
             table[exact] = rounded
         return table
 

@@ -11,7 +11,9 @@ from problems.marking.scope import Scope
 from problems.read.expression import Node
 
 _WHOLE = re.compile(r"\s*(?:[^=\\{]*=\s*)?(?:\\begin\{cases\}(.*)\\end\{cases\}|\{(.*)\})\s*", re.DOTALL)
-_GUARD = re.compile(r"(.*?)[\s,&]*(?:\b(?:if|for|when)\b((?:(?!\b(?:if|for|when)\b).)*)|\b(?:otherwise|else)\s*)", re.DOTALL)
+_GUARD = re.compile(
+    r"(.*?)[\s,&]*(?:\b(?:if|for|when)\b((?:(?!\b(?:if|for|when)\b).)*)|\b(?:otherwise|else)\s*)", re.DOTALL
+)
 _NOUGHT = Node("number", (), "0")
 
 

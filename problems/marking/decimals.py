@@ -23,6 +23,7 @@ from problems.read.expression import Node
 NEAR = 0.01  # the relative error that rounding along the way is taken to explain
 MOST_DECIMALS = 500
 _EXACT = 1e-40
+SOLVED = 1e-12  # how well a slip's answer is known, since its data may be decimals
 _FLOAT = 1e-13  # the last digits of a float are noise
 _PRINTED = 6  # a worked solution rounds to this many digits and drops the zeros at the end
 _FITTED = 1e-11
@@ -86,7 +87,7 @@ def grade_decimal(number: Written, truth: arb, standards: Standards, near: arb) 
         return Grade.RIGHT
     beyond = (truth - number.value) / number.unit * (1 if number.value > 0 else -1)
     rounded = not abs(beyond) > 0.5
-    fits = rounded or (not beyond < 0 and beyond.lower() < 1 - 1e-30)
+    fits = rounded or (not beyond < 0 and (beyond - 1).lower() < -1e-30)
     if fits and number.digits >= standards.digits:
         return Grade.RIGHT
     if rounded and standards.digits <= _PRINTED and miss < number.unit * 10.0 ** (number.digits - _PRINTED) / 2:
@@ -154,7 +155,9 @@ class Form:
 
     @cached_property
     def _slopes(self) -> np.ndarray:
-        slopes = [[float(each / size) if size else 0.0 for each, size in zip(c, self._sizes)] for c in self._columns]
+        slopes = [
+            [float(each / size) if size > 0 else 0.0 for each, size in zip(c, self._sizes)] for c in self._columns
+        ]
         return np.array(slopes).reshape(len(self.nodes), len(self.values)).T
 
     @cached_property
@@ -200,7 +203,7 @@ class Form:
 
     def _misses(self, values: Sequence[arb], truth: Sequence[arb]) -> list[float]:
         return [
-            0.0 if true.overlaps(value) else float((true - value) / size) if size else np.inf
+            0.0 if value.is_finite() and true.overlaps(value) else float((true - value) / size) if size > 0 else np.inf
             for value, true, size in zip(values, truth, self._sizes)
         ]
 
@@ -235,7 +238,10 @@ class Form:
 
     def grade(self, truth: Sequence[arb], standards: Standards, strict: bool) -> Grade:
         """With `strict`, only right or wrong."""
-        if self.is_exact(truth, max(_EXACT, standards.tolerance)) or self.is_rounded(truth, standards.digits):
+        if not all(each.is_finite() for each in (*self.values, *truth)):
+            return Grade.WRONG
+        within = max(SOLVED if strict else _EXACT, standards.tolerance)
+        if self.is_exact(truth, within) or self.is_rounded(truth, standards.digits):
             return Grade.RIGHT
         if strict or not self.nodes:
             return Grade.WRONG

@@ -14,7 +14,7 @@ from problems.marking.decimals import Form, decimals_in, written
 from problems.marking.evaluate import ONE, Moved, settled, validate
 from problems.marking.formulas import Formula, scales, true_values, usual_points
 from problems.marking.numbers import in_class_order, refuse_shuffled
-from problems.marking.reading import Answer, cleaned, echo, minus, readable, trees, without_labels
+from problems.marking.reading import Answer, cleaned, echo, flat_text, minus, readable, trees, without_labels
 from problems.marking.scope import Reading, Scope
 from problems.marking.verdict import Grade, Match
 from problems.read.expression import Node
@@ -67,7 +67,9 @@ class Discriminants:
             pairs.append(pair)
         standards, best = self.scope.standards, Grade.WRONG
         for scale in [ONE, *(each for each in scales(*pairs[0], standards.digits) if each > 0)]:
-            best = max(best, min(form.grade([scale * each for each in rows], standards, strict) for form, rows in pairs))
+            best = max(
+                best, min(form.grade([scale * each for each in rows], standards, strict) for form, rows in pairs)
+            )
             if best == Grade.RIGHT:
                 break
         return best
@@ -94,6 +96,25 @@ class Discriminants:
         return form.grade([settled(value - places[0][2]) for _, _, value in places[1:]], self.scope.standards, strict)
 
 
+class Function:
+    """A formula in the features that must be ours as it stands, such as a likelihood ratio."""
+
+    def __init__(self, nodes: Sequence[Node], scope: Scope) -> None:
+        if len(nodes) > 1:
+            raise InputError("one formula is asked for, so it is ambiguous which is meant")
+        validate(nodes[0], scope.polynomial_names)
+        self.formula, self.echo = Formula(nodes[0], scope), echo(nodes[0])
+        self.digits = sum(written(each.text).digits for each in self.formula.decimals) or 6
+
+    def against(self, truth: Any, strict: bool = False) -> Match:
+        pair = self.formula.beside(truth)
+        return Match(pair[0].grade(pair[1], self.formula.scope.standards, strict) if pair else Grade.WRONG)
+
+
+def read_function(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
+    return readable(_nodes(flat_text(answer), scope), lambda nodes: Function(nodes, scope))
+
+
 def _is_cut(support: Any) -> bool:
     return bool(support.free_symbols)
 
@@ -105,7 +126,9 @@ def _nodes(text: str, scope: Scope) -> list[list[Node]]:
     for tree in trees(without_labels(text, scope.vocabulary), scope.vocabulary, listed=True):
         tree = scope.in_this_case(tree) or tree
         members = tree.args if tree.kind == "list" else [tree]
-        found.append([each.args[-1] if each.kind == "chain" and set(each.text) <= set("=≈ ") else each for each in members])
+        found.append(
+            [each.args[-1] if each.kind == "chain" and set(each.text) <= set("=≈ ") else each for each in members]
+        )
     return found
 
 

@@ -172,9 +172,7 @@ def evaluate(node: Node, names: Names, moved: Moved) -> Any:
         result = ONE if args[0] > 0 else ZERO
     else:
         result = _FUNCTIONS[node.text](*args)
-    if isinstance(result, arb) and result.is_finite() and not abs(result) < _HUGE:
-        raise fault("a number is too large", node.at)
-    return result
+    return arb.nan() if isinstance(result, arb) and result.is_finite() and not abs(result) < _HUGE else result
 
 
 def settled(value: arb) -> arb:
@@ -192,9 +190,14 @@ def precisely(compute: Callable[[], arb]) -> arb:
     return settled(value) if value.rad() < 1e-300 or not value.contains(0) else arb.nan()
 
 
+@lru_cache(maxsize=20_000)
+def _is_constant(expression: sympy.Expr) -> bool:
+    return not expression.free_symbols
+
+
 def true_value(expression: sympy.Expr, names: Mapping[sympy.Symbol, Any]) -> Any:
     """The same evaluation for one of our own formulas."""
-    if not expression.free_symbols:
+    if _is_constant(expression):
         return ball(expression, ctx.prec)
     if expression.is_Symbol:
         return names[expression]

@@ -20,6 +20,7 @@ from problems.marking.evaluate import (
     Polynomial,
     evaluate,
     settled,
+    side,
     true_value,
 )
 from problems.marking.scope import Point, Scope
@@ -49,6 +50,10 @@ def true_values(formula: Expr, scope: Scope, points: list[Point]) -> list[arb]:
 
 def usual_points(scope: Scope) -> list[Point]:
     return scope.points(12 * len(scope.models) + 4 * scope.problem.dimension, (1.0, 2.5))
+
+
+def wide_points(scope: Scope) -> list[Point]:
+    return scope.points(240, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
 
 
 class Formula:
@@ -81,6 +86,11 @@ class Formula:
     def at(self, point: Point, moved: Moved) -> arb:
         return settled(evaluate(self.node, self.scope.names_at(point), moved))
 
+    @cached_property
+    def sides(self) -> list[int | None]:
+        """Its sign at each of the wide points."""
+        return [side(self.at(point, {})) for point in wide_points(self.scope)]
+
     def beside(self, truth: Expr) -> tuple[Form, list[arb]] | None:
         """This formula and the true one as rows of numbers; None if they cannot be alike."""
         if self.monomials is not None and (terms := true_polynomial(truth, self.scope)) is not None:
@@ -110,11 +120,12 @@ def scales(form: Form, truth: Sequence[arb], digits: int) -> list[arb]:
     ends = [sorted((end / truth[at] for end in spans[at]), key=float) for at in rows]
     low, high = max((each[0] for each in ends), key=float), min((each[1] for each in ends), key=float)
     usual = [arb(each) for each in _USUAL_SCALES if low <= each <= high]
-    if all(each.digits < 3 or each.whole for each in form.decimals):
-        # Short coefficients in exactly the true ratio show the scale: 12 x1 + 16 x2 = 25 is not 3 x1 + 4 x2 = 6.
-        for one, other in itertools.combinations(rows[:12], 2):
-            if same(ratios[one], ratios[other]) and not same(abs(truth[one]), abs(truth[other])):
-                return [each for each in (ratios[one], *usual) if not each.is_zero()]
+    # Short coefficients in exactly the true ratio show the scale: 12 x1 + 16 x2 = 25 is not 3 x1 + 4 x2 = 6.
+    whole = all(each.whole for each in form.decimals)
+    short = [at for at in rows if whole or spans[at][1] - spans[at][0] > abs(form.values[at]) * 0.0151]
+    for one, other in itertools.combinations(short[:12], 2):
+        if same(ratios[one], ratios[other]) and not same(abs(truth[one]), abs(truth[other])):
+            return [each for each in (ratios[one], *usual) if not each.is_zero()]
     surest = min(rows, key=lambda at: float(abs((spans[at][1] - spans[at][0]) / truth[at])))
     return [each for each in (*usual, ((low + high) / 2).mid(), ratios[surest]) if not each.is_zero()]
 

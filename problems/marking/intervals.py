@@ -13,11 +13,11 @@ from derive.families import VARIABLE
 from derive.multivariate import overlaid
 from problems.marking.decimals import same
 from problems.marking.evaluate import SIDES, Moved, comparisons, evaluate, side, truth_of, validate
-from problems.marking.formulas import Formula
+from problems.marking.formulas import Formula, wide_points
 from problems.marking.numbers import Value
 from problems.marking.reading import links, mentions, minus
 from problems.marking.scope import Scope
-from problems.marking.surfaces import crossing, wide_points
+from problems.marking.surfaces import crossing
 from problems.marking.verdict import RIGHT, WRONG, Grade, Match
 from problems.read.expression import Node
 from problems.read.expression_tokens import fault
@@ -33,7 +33,9 @@ def _links(conditions: dict[int, Node]) -> Iterator[tuple[Node, Node]]:
 
 def _holds_at(condition: Node, point: arb, scope: Scope) -> bool:
     names = scope.names_at((point,))
-    return truth_of(condition, lambda a, relation, b: side(evaluate(a, names, {}) - evaluate(b, names, {})) in SIDES[relation])
+    return truth_of(
+        condition, lambda a, relation, b: side(evaluate(a, names, {}) - evaluate(b, names, {})) in SIDES[relation]
+    )
 
 
 def _cuts(left: Node, right: Node, scope: Scope) -> list[Value]:
@@ -51,7 +53,9 @@ def _cuts(left: Node, right: Node, scope: Scope) -> list[Value]:
     formula.afford(600)
     far = [arb(sign * 10**power) for sign in (1, -1) for power in (3, 6, 12)]
     grid = sorted([*(point[0] for point in wide_points(scope)), *far], key=float)
-    if formula.monomials is not None and max(map(len, formula.monomials)) == 2:  # its roots lie either side of its vertex
+    if (
+        formula.monomials is not None and max(map(len, formula.monomials)) == 2
+    ):  # its roots lie either side of its vertex
         terms = dict(zip(formula.monomials, formula.coefficients.values))
         grid = sorted([*far, *filter(arb.is_finite, [-terms.get((0,), 0) / (2 * terms[0, 0])])], key=float)
     signed = [(point, sign) for point in grid if (sign := side(formula.at((point,), {})))]
@@ -103,7 +107,10 @@ def _clipped(runs: list[tuple[End, End]], scope: Scope) -> list[tuple[End, End]]
     found = []
     for (low, high), (start, end) in itertools.product(runs, _possible(scope)):
         whole = not (start.is_finite() or end.is_finite())
-        first, last = edge_or(low, start, not _below(start, _number(low))), edge_or(high, end, not _below(_number(high), end))
+        first, last = (
+            edge_or(low, start, not _below(start, _number(low))),
+            edge_or(high, end, not _below(_number(high), end)),
+        )
         if _below(_number(first), _number(last)):
             found.append((first, last))
     return found

@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import ctx
 
+from derive.balls import to_float, uncertainty
 from derive.cases import Case, substituted
 from derive.errors import Refusal
 from problems.errors import InputError
@@ -16,7 +17,7 @@ from problems.marking import follow, mistakes
 from problems.marking.approximations import approximated, read_approximations
 from problems.marking.cases import answer_in_case
 from problems.marking.decimals import Standards
-from problems.marking.discriminants import read_discriminants
+from problems.marking.discriminants import read_discriminants, read_function
 from problems.marking.evaluate import BITS
 from problems.marking.key import answer_text
 from problems.marking.names import read_decisions, read_word
@@ -77,8 +78,10 @@ class Trial:
         return mistakes.trail(solution, self.result.name)
 
     def read(self, answer: Answer) -> list[Reading]:
+        answer = self.scope.by_name(answer)
         own = answer_in_case(answer, self.scope) if self.scope.sample else answer
-        return _READERS[self.result.shape](own, self.scope, self.result.name, self.tree)
+        read = read_function if self.result.name == "likelihood_ratio" else _READERS[self.result.shape]
+        return read(own, self.scope, self.result.name, self.tree)
 
 
 class Question:
@@ -127,7 +130,9 @@ class Question:
     def _judge(self, answer: Answer) -> tuple[Verdict, Reading | None]:
         if isinstance(answer, str) and not answer.strip():
             raise InputError("no answer is given")
-        judged = [max(((self._match(r, t), r) for r in t.read(answer)), key=lambda each: each[0].grade) for t in self.trials]
+        judged = [
+            max(((self._match(r, t), r) for r in t.read(answer)), key=lambda each: each[0].grade) for t in self.trials
+        ]
         match, reading = min(judged, key=lambda each: each[0].grade)
         echo = reading.echo if len({each.echo for _, each in judged}) == 1 else " ".join(flat_text(answer).split())
         echo = echo if len(echo) <= _LONGEST_ECHO else echo[: _LONGEST_ECHO - 3] + "..."
@@ -139,7 +144,9 @@ class Question:
             return Verdict("partial", None, echo, self._told(note)), reading
         if match.grade == Grade.INCOMPLETE:
             mistake = "missing-threshold" if self.name == "thresholds" else None
-            return Verdict("partial", mistake, echo, self._told("What is given is right, but something is missing.", match.note)), reading
+            return Verdict(
+                "partial", mistake, echo, self._told("What is given is right, but something is missing.", match.note)
+            ), reading
         readings = [each for _, each in judged]
         # A last digit that is off by one says little about a slip that happens to come that close.
         names = [] if match.grade == Grade.LAST_DIGIT else self._slips(readings, 1)
@@ -147,7 +154,9 @@ class Question:
             digits = self.trials[0].scope.standards.digits
             coarse = f"It is rounded too far: give at least {digits} significant digits, or the exact value."
             near = "It is close, but its last digits are off: keep more digits until the last step."
-            return Verdict("partial", "rounding", echo, self._told(coarse if match.grade == Grade.COARSE else near)), reading
+            return Verdict(
+                "partial", "rounding", echo, self._told(coarse if match.grade == Grade.COARSE else near)
+            ), reading
         if not names and reading.digits >= _PAIR_DIGITS and not self._is_estimated:
             names = self._slips(readings, 2)
         said = [mistakes.explanation(names[0])] if names else ["It is not right, and none of the usual slips gives it."]
@@ -167,7 +176,9 @@ class Question:
         names: list[str] | None = None
         for trial, reading in list(zip(self.trials, readings))[:3]:
             trees = trial.trail.answers(count)
-            names = list(dict.fromkeys(name for name, tree in trees if (names is None or name in names) and _fits(reading, tree)))
+            names = list(
+                dict.fromkeys(name for name, tree in trees if (names is None or name in names) and _fits(reading, tree))
+            )
             if not names:
                 break
         return names or []
@@ -175,13 +186,16 @@ class Question:
     @cached_property
     def _is_estimated(self) -> bool:
         """Pairs of slips would each need a long simulation, too coarse to tell them apart."""
-        trial = self.trials[0]
-        numbers = leaves(trial.tree) if self.result.shape == "numbers" else []
-        return any(each != 0 and trial.scope.true(each).rel_accuracy_bits() < 20 for each in numbers)
+        numbers = [each for each in leaves(self.trials[0].tree) if getattr(each, "is_number", False)]
+        return any(uncertainty(each) > 1e-6 * abs(to_float(each)) for each in numbers)
 
     @cached_property
     def _pointer(self) -> str:
-        right = "" if self.solution.problem.symbols else answer_text(self.trials[0].tree, self.result.shape, self.solution.problem)
+        right = (
+            ""
+            if self.solution.problem.symbols
+            else answer_text(self.trials[0].tree, self.result.shape, self.solution.problem)
+        )
         shown = f", which gives {right}" if 0 < len(right) < 200 else ""
         return f'See the step "{self.result.step}"{shown}.'
 
@@ -210,19 +224,39 @@ def _followed(name: str, judged: dict[str, tuple[Verdict, Reading | None]], solu
             earlier = judged[source][0]
             mistake = "rounding" if earlier.verdict == "correct" else earlier.mistake
             which = "as you rounded them" if earlier.verdict == "correct" else "where the fault lies"
-            return Verdict("partial", mistake, verdict.read_as, f"It follows rightly from your own {source}, {which}.".replace("them", "it" if source[-1] != "s" else "them"))
+            return Verdict(
+                "partial",
+                mistake,
+                verdict.read_as,
+                f"It follows rightly from your own {source}, {which}.".replace(
+                    "them", "it" if source[-1] != "s" else "them"
+                ),
+            )
     return None
 
 
-def _own_results(name: str, judged: dict[str, tuple[Verdict, Reading | None]], solution: Solution) -> Iterator[tuple[str, Iterator[Any]]]:
+def _own_results(
+    name: str, judged: dict[str, tuple[Verdict, Reading | None]], solution: Solution
+) -> Iterator[tuple[str, Iterator[Any]]]:
     problem = solution.problem
     if name in mistakes.SCORED | {"decisions", "regions"}:
         for source in _SOURCES:
             verdict, reading = judged.get(source, (None, None))
-            if source != name and verdict and reading and (verdict.verdict != "correct" or reading.digits < 4 * len(problem.x) + 3):
+            if (
+                source != name
+                and verdict
+                and reading
+                and (verdict.verdict != "correct" or reading.digits < 4 * len(problem.x) + 3)
+            ):
                 yield source, (follow.scored(problem, rule, name) for rule in follow.own_rules(reading, solution))
     verdict, reading = judged.get("error", (None, None))
-    if name == "accuracy" and not problem.reject and isinstance(reading, Numbers) and verdict and verdict.verdict != "correct":
+    if (
+        name == "accuracy"
+        and not problem.reject
+        and isinstance(reading, Numbers)
+        and verdict
+        and verdict.verdict != "correct"
+    ):
         error = reading.values[0].value
         yield "error", iter([1 - follow.exact(error)] if 0 < error < 1 else [])
 
@@ -268,7 +302,11 @@ def check(solution: Solution, answers: Mapping[str, Any]) -> dict[str, Verdict]:
         if verdict.verdict == "incorrect" and len(keys) > 1:
             part = solution.parts[letter] if letter else solution
             # An earlier part's rule counts too, where that part is about the same classes.
-            alike = [own for other, own in parts.items() if other < letter and _setting(solution, other) == _setting(solution, letter)]
+            alike = [
+                own
+                for other, own in parts.items()
+                if other < letter and _setting(solution, other) == _setting(solution, letter)
+            ]
             earlier = {key: each for own in alike for key, each in own.items() if key != name}
             with ctx.workprec(BITS), Case().assumed():
                 verdict = _followed(name, earlier | parts[letter], part) or verdict

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import And, Basic, Expr, Not, Or, Piecewise, S
+from sympy import And, Basic, Eq, Expr, Not, Or, Piecewise, S
 
 from derive.balls import narrow_ball, uncertainty
 from derive.notation import is_tidy
 from problems.problem import Problem
 from problems.quantities import forms
+from problems.quantities.checking import leaves
 from problems.solution import Solution
 
 _DIGITS = 6
@@ -20,12 +21,18 @@ def _number(value: Expr, digits: int) -> str:
         return "inf" if value > 0 else "-inf"
     if value.is_Rational and is_tidy(value) and max(abs(value.p), value.q) < 10**9:
         decimal = f"{float(value):.9g}"
-        return decimal if S(1) * value.q in (1, 2, 4, 5, 8) or (value.q % 10 == 0 and 10**9 % value.q == 0) else str(value)
+        return (
+            decimal if S(1) * value.q in (1, 2, 4, 5, 8) or (value.q % 10 == 0 and 10**9 % value.q == 0) else str(value)
+        )
     if uncertainty(value) > 10.0**-digits * abs(float(forms.number(value))):
         return str(forms.number(value))
     ball = narrow_ball(value)
     mantissa, _, exponent = ("0" if ball.contains(0) else ball.mid().str(digits, radius=False)).partition("e")
-    return f"{mantissa}*10^{int(exponent)}" if exponent and abs(int(exponent)) > 300 else mantissa + (exponent and f"e{int(exponent)}")
+    return (
+        f"{mantissa}*10^{int(exponent)}"
+        if exponent and abs(int(exponent)) > 300
+        else mantissa + (exponent and f"e{int(exponent)}")
+    )
 
 
 def _formula(formula: Any, digits: int, within: int = 0) -> str:
@@ -33,14 +40,23 @@ def _formula(formula: Any, digits: int, within: int = 0) -> str:
         text = _number(formula, digits)
         binding = 1 if text[0] == "-" else 2 if "/" in text or "*" in text else 9
     elif isinstance(formula, Piecewise):
-        cases = [_formula(e, digits) + (" otherwise" if c == S.true else f" if {_formula(c, digits)}") for e, c in formula.args]
+        cases = [
+            _formula(e, digits) + (" otherwise" if c == S.true else f" if {_formula(c, digits)}")
+            for e, c in formula.args
+        ]
         text, binding = "{" + "; ".join(cases) + "}", 9
     elif isinstance(formula, (And, Or)):
-        text, binding = f" {type(formula).__name__.lower()} ".join(_formula(each, digits, 1) for each in formula.args), 0
+        text, binding = (
+            f" {type(formula).__name__.lower()} ".join(_formula(each, digits, 1) for each in formula.args),
+            0,
+        )
     elif isinstance(formula, Not):
         text, binding = f"not ({_formula(formula.args[0], digits)})", 1
     elif formula.is_Relational:
-        text, binding = f"{_formula(formula.lhs, digits)} {formula.rel_op.replace('==', '=')} {_formula(formula.rhs, digits)}", 1
+        text, binding = (
+            f"{_formula(formula.lhs, digits)} {formula.rel_op.replace('==', '=')} {_formula(formula.rhs, digits)}",
+            1,
+        )
     elif formula.is_Add:
         constant, rest = formula.as_independent(*formula.free_symbols, as_Add=True)
         terms = [_formula(each, digits) for each in (*rest.as_ordered_terms(), constant) if each != 0]
@@ -48,7 +64,10 @@ def _formula(formula: Any, digits: int, within: int = 0) -> str:
     elif formula.is_Mul:
         constant, rest = formula.as_independent(*formula.free_symbols, as_Add=False)
         multiple = {S.One: "", S.NegativeOne: "-"}.get(constant, _number(constant, digits) + "*")
-        text, binding = multiple + "*".join(_formula(each, digits, 2) for each in rest.as_ordered_factors()), 1 + (multiple[:1] != "-")
+        text, binding = (
+            multiple + "*".join(_formula(each, digits, 2) for each in rest.as_ordered_factors()),
+            1 + (multiple[:1] != "-"),
+        )
     elif formula.is_Pow:
         text, binding = "^".join(_formula(each, digits, 9) for each in formula.args), 3
     elif formula.args:
@@ -78,6 +97,8 @@ def _nested(tree: Any, digits: int) -> str:
 
 
 def answer_text(tree: Any, shape: str, problem: Problem, digits: int = _DIGITS) -> str:
+    if shape not in ("numbers", "regions") and any(isinstance(each, Basic) and each.has(Eq) for each in leaves(tree)):
+        digits = 14  # a table's logarithms are summed in many ways, and their roundings with them
     if shape == "regions":
         pieces: dict[str, list[str]] = {}
         for region in tree:
@@ -101,7 +122,9 @@ def model_answer(solution: Solution, quantity: str) -> str:
     result = solution[quantity]
     problem = result.solution.problem
     digits = max(_DIGITS, stated if isinstance(stated := problem.table.get("digits"), int) else 0)
-    general = [(branch.case.condition, tree) for branch, tree in result.branches if not branch.case.equalities] or result.cases
+    general = [
+        (branch.case.condition, tree) for branch, tree in result.branches if not branch.case.equalities
+    ] or result.cases
     texts = [answer_text(tree, result.shape, problem, digits) for _, tree in general]
     if len(set(texts)) == 1:
         return texts[0]

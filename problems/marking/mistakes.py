@@ -42,8 +42,19 @@ WORDING = {
     "wrong-divisor": "dividing the scatter by n where n - 1 belongs, or the reverse",
 }
 
-SCORED = frozenset({"error", "accuracy", "risk", "reject_rate", "confusion", "false_alarm_rate", "miss_rate", "detection_rate"})
-RULED = SCORED | {"thresholds", "regions", "boundary", "boundaries", "boundary_kind", "boundary_centre", "boundary_axes", "decisions"}
+SCORED = frozenset(
+    {"error", "accuracy", "risk", "reject_rate", "confusion", "false_alarm_rate", "miss_rate", "detection_rate"}
+)
+RULED = SCORED | {
+    "thresholds",
+    "regions",
+    "boundary",
+    "boundaries",
+    "boundary_kind",
+    "boundary_centre",
+    "boundary_axes",
+    "decisions",
+}
 _WEIGHED = RULED | {"discriminants", "scores", "posteriors", "conditional_risks"}
 _SPREAD = _WEIGHED | {"covariances", "inverses", "determinants", "densities", "distances", "squared_distances"}
 _SPREAD |= {"mean_distance", "bhattacharyya_bound", "chernoff_bound", "auc", "feature_errors", "likelihood_ratio"}
@@ -77,7 +88,9 @@ class Belief:
         changed, height = model, _height(model)
         if isinstance(model, (Normal, MultiNormal)):
             fit = normal_fit(model)
-            rows = [[entry / self.distance for entry in row] for row in (fit.covariance if self.inverted else fit.precision)]
+            rows = [
+                [entry / self.distance for entry in row] for row in (fit.covariance if self.inverted else fit.precision)
+            ]
             changed = _with_covariance(model, rows)
             height *= fit.determinant ** ((1 - self.determinant) / 2)
         weight = prior * height
@@ -99,7 +112,9 @@ def _height(model: Any) -> Expr:
         return 1 / sqrt((2 * pi) ** model.dimension * normal_fit(model).determinant)
     if isinstance(model, Uniform):
         return 1 / (model.high - model.low)
-    return model.rate if isinstance(model, Exponential) else 1 / (2 * model.scale) if isinstance(model, Laplace) else S.One
+    return (
+        model.rate if isinstance(model, Exponential) else 1 / (2 * model.scale) if isinstance(model, Laplace) else S.One
+    )
 
 
 def _with_covariance(model: Model, rows: Sequence[Sequence[Expr]]) -> Model:
@@ -138,7 +153,14 @@ def _changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
     if by_rule and isinstance(problem.rule, Typed) and quantity not in SCORED:
         return
     weighed = quantity in _WEIGHED and (rule == "bayes" or not by_rule)
-    uses_priors = weighed or quantity in ("error", "accuracy", "risk", "likelihood_threshold", "bhattacharyya_bound", "chernoff_bound")
+    uses_priors = weighed or quantity in (
+        "error",
+        "accuracy",
+        "risk",
+        "likelihood_threshold",
+        "bhattacharyya_bound",
+        "chernoff_bound",
+    )
     if uses_priors and not problem.posteriors:
         yield "ignored-priors", data(priors=(Rational(1, classes),) * classes)
         for i, j in combinations(range(classes if classes < 5 else 0), 2):
@@ -155,7 +177,10 @@ def _changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
         if any(_variances(each, lambda variance: variance, True) != each for each in normal):
             yield "ignored-correlation", each_model(lambda model: _variances(model, lambda variance: variance, True))
         if normal and problem.dimension > 1 and quantity != "covariances":
-            yield "covariance-not-inverted", each_model(lambda m: _with_covariance(m, m.precision) if isinstance(m, MultiNormal) else m)
+            yield (
+                "covariance-not-inverted",
+                each_model(lambda m: _with_covariance(m, m.precision) if isinstance(m, MultiNormal) else m),
+            )
     if weighed and normal:
         yield "dropped-determinant", terms(determinant=S.Zero)
         yield "dropped-half", terms(distance=S(2))
@@ -163,11 +188,17 @@ def _changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
         yield "dropped-half", terms(distance=S(2), determinant=S(2))
         if problem.dimension > 1:
             yield "covariance-not-inverted", terms(inverted=False)
-    by_logarithms = models and all(isinstance(each, (Normal, MultiNormal, Uniform, Exponential, Laplace)) for each in models)
+    by_logarithms = models and all(
+        isinstance(each, (Normal, MultiNormal, Uniform, Exponential, Laplace)) for each in models
+    )
     if weighed and by_logarithms and quantity not in ("posteriors", "conditional_risks"):
         yield "log-base-10", terms(base_ten=True)
     square = problem.loss[: len(problem.loss) - problem.reject]
-    if problem.costs != "zero-one" and len(square) == classes and (by_rule or quantity in ("conditional_risks", "likelihood_threshold")):
+    if (
+        problem.costs != "zero-one"
+        and len(square) == classes
+        and (by_rule or quantity in ("conditional_risks", "likelihood_threshold"))
+    ):
         yield "transposed-loss", data(loss=(*zip(*square), *problem.loss[classes:]))
 
 
@@ -228,7 +259,12 @@ class Trail:
     def __init__(self, solution: Solution, quantity: str) -> None:
         self.solution, self.quantity, self.problem = solution, quantity, solution.problem
         self.changes = list(_changes(self.problem, quantity))
+        self._shifts: dict[Solution, Expr] = {}  # what scaling the weights took from each score
         self._found: dict[int, list[tuple[str, Any]]] = {}
+
+    def _unscaled(self, solved: Solution) -> Any:
+        tree = solved[self.quantity].tree
+        return _mapped(tree, lambda score: score + self._shifts.get(solved, 0)) if self.quantity == "scores" else tree
 
     def _solved(self, *changes: Change) -> Iterator[Solution]:
         belief = Belief(self.problem)
@@ -236,22 +272,29 @@ class Trail:
             belief = change(belief)
         solutions = self.solution.__dict__.setdefault("_slipped", {})  # shared by the quantities
         # A wrong rule may be scored against the true classes, or the wrong data may be used to the end.
-        ways = [True] * (self.quantity in RULED) + [False] * (self.quantity not in RULED or (self.quantity in SCORED and belief.is_data))
+        ways = [True] * (self.quantity in RULED) + [False] * (
+            self.quantity not in RULED or (self.quantity in SCORED and belief.is_data)
+        )
         for rule_only in ways:
             try:
                 stated = belief.stated()
+                if not (rule_only or belief.is_data):  # as priors, the weights must add up to 1
+                    weights = tuple(map(_decimal, stated.priors))
+                    stated = replace(stated, priors=tuple(each / Add(*weights) for each in weights))
                 key = (stated.models, stated.priors, stated.loss, rule_only)
                 if key not in solutions:
                     solutions[key] = Solution(self.problem, stated) if rule_only else Solution(stated)
                 solutions[key][self.quantity]
             except (InputError, ArithmeticError, ValueError):  # the slip leads to no answer at all
                 continue
+            if not (rule_only or belief.is_data):
+                self._shifts[solutions[key]] = log(Add(*weights))
             yield solutions[key]
 
     def _singles(self) -> Iterator[tuple[str, Any]]:
         yield from _results(self.solution, self.quantity)
         for name, change in self.changes:
-            yield from ((name, solved[self.quantity].tree) for solved in self._solved(change))
+            yield from ((name, self._unscaled(solved)) for solved in self._solved(change))
         if self.quantity in SCORED | {"decisions"} and self.problem.dimension == 1 and not self.problem.symbols:
             from problems.marking.follow import scored, with_regions
 
@@ -267,7 +310,7 @@ class Trail:
                 yield from ((f"{name}+{second}", tree) for second, tree in _results(solved, self.quantity))
         for (first, one), (second, other) in combinations(changes, 2):
             if first != second and {first, second} not in _EXCLUSIVE:
-                yield from ((f"{first}+{second}", solved[self.quantity].tree) for solved in self._solved(one, other))
+                yield from ((f"{first}+{second}", self._unscaled(solved)) for solved in self._solved(one, other))
 
     def answers(self, slips: int) -> list[tuple[str, Any]]:
         """The trees that one slip gives, or a pair."""
@@ -285,7 +328,8 @@ class Trail:
             return bool(tree == right.tree)
         ours, theirs = leaves(right.value), leaves(self.value(tree))
         return len(ours) == len(theirs) and all(
-            abs(a - b) <= 1e-11 * abs(a) if isinstance(a, float) and isinstance(b, float) else a == b for a, b in zip(ours, theirs)
+            abs(a - b) <= 1e-11 * abs(a) if isinstance(a, float) and isinstance(b, float) else a == b
+            for a, b in zip(ours, theirs)
         )
 
 
@@ -302,4 +346,7 @@ def trail(solution: Solution, quantity: str) -> Trail:
 def slips(solution: Solution, quantity: str) -> list[Slip]:
     """Each single slip that the problem gives room for, with its answer. A name recurs if it can be made in several ways."""
     found = trail(solution, quantity)
-    return [Slip(name, explanation(name), Outcome(tree, found.value(tree)), found._is_right(tree)) for name, tree in found.answers(1)]
+    return [
+        Slip(name, explanation(name), Outcome(tree, found.value(tree)), found._is_right(tree))
+        for name, tree in found.answers(1)
+    ]

@@ -25,12 +25,16 @@ _KINDS = {
     "empty": ("empty set", "none", "no boundary", "∅"),
     "everywhere": ("whole plane",),
 }
-_MARKS = re.compile(r"""\s+|[,;"'`]|\b(?:decide|choose|and|then)\b|(?P<open>[\[({])|(?P<close>[\])}])|(?P<tie>/|\||=|\bor\b)""")
+_MARKS = re.compile(
+    r"""\s+|[,;"'`]|\b(?:decide|choose|and|then)\b|(?P<open>[\[({])|(?P<close>[\])}])|(?P<tie>/|\||=|\bor\b)"""
+)
 
 
 def folded(text: str) -> str:
     """Names as they are compared: \\omega_{1} is omega1."""
-    text = re.sub(r"_\s*\{\s*(\w+)\s*\}|_(\d)", lambda found: found[1] or found[2], plain_letters(text).replace("\\_", "_"))
+    text = re.sub(
+        r"_\s*\{\s*(\w+)\s*\}|_(\d)", lambda found: found[1] or found[2], plain_letters(text).replace("\\_", "_")
+    )
     return " ".join(text.replace("\\", "").casefold().split())
 
 

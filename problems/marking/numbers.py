@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb
 
 from problems.errors import InputError
-from problems.marking.decimals import Form, decimals_in, grade_decimal, lone_decimal, same
+from problems.marking.decimals import SOLVED, Form, decimals_in, grade_decimal, lone_decimal, same
 from problems.marking.evaluate import Moved, evaluate, precisely, validate
 from problems.marking.names import decision_named
 from problems.marking.reading import (
@@ -54,9 +54,9 @@ class Value:
         else:
             validate(node, scope.constants)
             self.value = precisely(lambda: self.compute({}))
-        if self.value.is_nan() or not (self.value.is_finite() or self.value.is_exact()):
-            if not mentions(node, scope.constants):
-                raise fault("the value is not a real number", node.at)
+        real = self.value.is_finite() or (self.value.is_exact() and not self.value.is_nan())
+        if not real and not mentions(node, scope.constants):
+            raise fault("the value is not a real number, or is too large", node.at)
 
     @cached_property
     def form(self) -> Form:
@@ -64,12 +64,20 @@ class Value:
 
     @property
     def digits(self) -> int:
-        return self.lone.digits if self.lone else min((each.digits for each in self.form.decimals), default=_EXACT_DIGITS)
+        return (
+            self.lone.digits if self.lone else min((each.digits for each in self.form.decimals), default=_EXACT_DIGITS)
+        )
 
     @property
     def echo(self) -> str:
         text = echo(self.node)
-        plain = self.lone or self.scope.sample or not self.value.is_finite()
+        plain = (
+            self.lone
+            or self.scope.sample
+            or (self.node.depth < 2
+            and self.node.kind != "call")
+            or not self.value.is_finite()
+        )
         return text if plain else f"{text} = {self.value.mid().str(6, radius=False)}"
 
     def grade(self, truth: arb, quantity: str, strict: bool) -> Grade:
@@ -79,7 +87,7 @@ class Value:
         near = arb(0) if strict and self.lone else self.scope.near(quantity, truth)
         if self.lone:
             return grade_decimal(self.lone, truth, standards, near)
-        if same(self.value, truth) or same(self.value, truth, standards.tolerance):
+        if same(self.value, truth) or same(self.value, truth, max(standards.tolerance, SOLVED * strict)):
             return Grade.RIGHT
         miss = abs(self.value - truth)
         if not miss < 10 * near:
@@ -129,7 +137,9 @@ def _joined(sides: Sequence[Nest]) -> Nest:
         return [_joined(group) for group in zip(*sides)]
     if all(isinstance(each, Value) for each in sides):
         return Worked(sides)
-    return [_joined(group) for group in zip(*map(leaves, sides))] if any(isinstance(e, list) for e in sides) else sides[-1]
+    return (
+        [_joined(group) for group in zip(*map(leaves, sides))] if any(isinstance(e, list) for e in sides) else sides[-1]
+    )
 
 
 def leaves(nest: Nest) -> Iterator[Any]:
@@ -162,18 +172,25 @@ def refuse_shuffled(text: str, scope: Scope) -> None:
     for label in labels(text):
         named = [at for at, name in enumerate(scope.problem.names) if re.search(rf"\b{re.escape(name)}\b", label, re.I)]
         places.append(named or [int(each) - 1 for each in re.findall(r"\d{1,6}", label)])
-    if all(len(each) == 1 for each in places) and len({each[0] for each in places}) == len(places) and places != sorted(places):
+    if (
+        all(len(each) == 1 for each in places)
+        and len({each[0] for each in places}) == len(places)
+        and places != sorted(places)
+    ):
         raise InputError("the labels are out of order; give the values in the order of the classes or points")
 
 
-def _nests(answer: Answer, scope: Scope, ordered: bool, listed: bool, margins: bool) -> list[Nest]:
+def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool) -> list[Nest]:
+    """The ways to read it, those first that hold as many values as `like`."""
+    count = len(list(leaves(like)))
     if isinstance(answer, dict):
         answer = in_class_order(answer, scope)
     if isinstance(answer, tuple):
         members = []
         for at, each in enumerate(answer):
             try:
-                nest = _nests(each, scope, ordered, listed, margins)[0]
+                own = like[at] if ordered and isinstance(like, (list, tuple)) and len(like) == len(answer) else None
+                nest = _nests(each, scope, own, ordered, margins)[0]
             except InputError as error:
                 raise error.at(f"member {at + 1}") from None
             members.append(nest)
@@ -183,7 +200,11 @@ def _nests(answer: Answer, scope: Scope, ordered: bool, listed: bool, margins: b
         return [[]]
     if ordered:
         refuse_shuffled(text, scope)
-    found = readable(trees(without_labels(text), scope.constants, listed), lambda tree: _members(tree, scope, margins))
+    found = readable(
+        trees(without_labels(text), scope.constants, count > 1 or not ordered),
+        lambda tree: _members(tree, scope, margins),
+    )
+    found.sort(key=lambda members: len(list(leaves(members))) != count)
     return [members[0] if len(members) == 1 else members for members in found]
 
 
@@ -203,7 +224,11 @@ class Numbers:
         truths, outline = list(leaves(truth)), _outline(truth)
         if len(self.values) != len(truths):
             note = f"It holds {len(self.values)} of the {len(truths)} values that are asked for."
-            return self._with_gaps(truths, note) if len(self.values) < len(truths) and not strict else Match(Grade.WRONG, note)
+            return (
+                self._with_gaps(truths, note)
+                if len(self.values) < len(truths) and not strict
+                else Match(Grade.WRONG, note)
+            )
         if self.outline not in (outline, [None] * len(truths)) and not _same_rows(self.outline, outline):
             return Match(Grade.WRONG, "Its rows and columns are not those asked for.")
         worst, wrong = Grade.RIGHT, []
@@ -217,7 +242,9 @@ class Numbers:
 
     def _with_gaps(self, truths: list[Any], note: str) -> Match:
         remaining = iter(truths)
-        in_order = all(any(self._grade(value, true, True) == Grade.RIGHT for true in remaining) for value in self.values)
+        in_order = all(
+            any(self._grade(value, true, True) == Grade.RIGHT for true in remaining) for value in self.values
+        )
         return Match(Grade.INCOMPLETE if in_order and 2 * len(self.values) >= len(truths) else Grade.WRONG, note)
 
 
@@ -234,12 +261,14 @@ class Thresholds(Numbers):
     def __init__(self, nest: Nest, scope: Scope, quantity: str) -> None:
         super().__init__(nest, scope, quantity)
         self.values.sort(key=lambda each: float(each.value))
-        self.echo = _echo(self.values) if self.values else "no threshold"
+        self.echo = "; ".join(each.echo for each in self.values) or "no threshold"
 
     def against(self, truth: Any, strict: bool = False) -> Match:
         extra = len(self.values) - len(truth)
         if extra > 0:
-            return Match(Grade.WRONG, f"It gives {len(self.values)}, but the decision changes at {_points(len(truth))}.")
+            return Match(
+                Grade.WRONG, f"It gives {len(self.values)}, but the decision changes at {_points(len(truth))}."
+            )
         if not extra:
             self.outline = _outline(self.values)
             return super().against(truth, strict) if truth else RIGHT
@@ -258,17 +287,18 @@ def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
     truths = list(leaves(like))
     margins = any(scope.true(each).rel_accuracy_bits() < 50 for each in truths if not each.is_Rational)
     if len(truths) == 1 and isinstance(answer, str) and (grouped := _THOUSANDS.fullmatch(answer)):
-        whole = Numbers(_nests(answer.replace(",", ""), scope, True, False, False)[0], scope, quantity)
+        whole = Numbers(_nests(answer.replace(",", ""), scope, like, True, False)[0], scope, quantity)
         if grouped[1] or answer.count(",") > 1:
             return [whole]
         if whole.against(like).grade:
-            raise InputError("it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point")
-    readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, True, len(truths) > 1, margins)]
+            raise InputError(
+                "it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point"
+            )
+    readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, like, True, margins)]
     if len(truths) == 1 and not (readings := [each for each in readings if len(each.values) == 1]):
         raise InputError("one value is asked for, so it is ambiguous which is meant")
-    return sorted(readings, key=lambda each: len(each.values) != len(truths))
+    return list(readings)
 
 
 def read_thresholds(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
-    readings = [Thresholds(nest, scope, quantity) for nest in _nests(answer, scope, False, True, False)]
-    return sorted(readings, key=lambda each: len(each.values) != len(like))
+    return [Thresholds(nest, scope, quantity) for nest in _nests(answer, scope, like, False, False)]

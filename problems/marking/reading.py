@@ -66,8 +66,11 @@ def cleaned(text: str) -> str:
     """Without layout or a closing full stop; every character keeps its place."""
     if len(text) > LONGEST:
         raise InputError(f"it is longer than {LONGEST:,} characters")
-    text = without_layout(plain_letters(text))
+    text = without_layout(plain_letters(text).replace("R \\ ", "R ∖ ").replace("...", "…  "))
     text = re.sub(r"\\(?:begin|end)\{(?:aligned|gathered)\}", lambda found: " " * len(found[0]), text)
+    text = re.sub(
+        r"Symbol\('(\w+)'\)", lambda found: found[1].center(len(found[0])), text
+    )  # as SymPy prints some names
     text = text.replace(r"\colon", ":     ")
     return text.rstrip().removesuffix("\\\\").rstrip().rstrip(".;,")
 

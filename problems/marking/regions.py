@@ -25,7 +25,9 @@ from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
 _REST = re.compile(r"\s*(?:otherwise|else|elsewhere|(?:the )?rest|everywhere else)\s*", re.IGNORECASE)
-_ALL = re.compile(r"\s*(?:everywhere|always|all(?: \w+)?|for all \w+|(?:\w+\s*(?:∈|\\in|in)\s*)?R|true)\s*", re.IGNORECASE)
+_ALL = re.compile(
+    r"\s*(?:everywhere|always|all(?: \w+)?|for all \w+|(?:\w+\s*(?:∈|\\in|in)\s*)?R|true)\s*", re.IGNORECASE
+)
 _ALL_BUT = re.compile(r"\s*(?:R\s*(?:\\setminus|[\\∖-])|outside(?: of)?)\s*(?=\\?[(\[{\]])")
 _MOST_COMPARISONS = 60
 _TRUE = Node("and")
@@ -34,18 +36,30 @@ _TRUE = Node("and")
 def _after_labels(text: str, scope: Scope) -> list[tuple[list[int], str]]:
     """`w1: x < 2; w2: x > 2`, `decide w1 if x < 2, w2 otherwise` or `x < 2 -> w1`."""
     table, _ = decision_names(scope)
-    named = sorted((name for name in table if not name.isdigit() or name in scope.problem.actions), key=len, reverse=True)
-    spelled = "|".join(re.sub(r"(?<=\D)(\d+)$", r"\\s*_?\\{?\1\\}?", re.escape(each)).replace("_", r"\\?_") for each in named)
+    named = sorted(
+        (name for name in table if not name.isdigit() or name in scope.problem.actions), key=len, reverse=True
+    )
+    spelled = "|".join(
+        re.sub(r"(?<=\D)(\d+)$", r"\\s*_?\\{?\1\\}?", re.escape(each)).replace("_", r"\\?_") for each in named
+    )
     name = rf"\\?(?:{spelled})(?![\w.]*\w)"
     lead = r"(?:(?:decide|choose|class|else|otherwise)\s+)*"
     mark = r"(?::|=|\b(?:if|for|when|where|on)\b|(?=otherwise|else))"
-    labels = list(re.finditer(rf"(?:^|[;,\n]|\\\\|\band\b)[\s&]*{lead}({name}(?:\s*,\s*{name})*)\s*(?:{mark}|$)[\s&]*", text, re.I))
+    labels = list(
+        re.finditer(
+            rf"(?:^|[;,\n]|\\\\|\band\b)[\s&]*{lead}({name}(?:\s*,\s*{name})*)\s*(?:{mark}|$)[\s&]*", text, re.I
+        )
+    )
     if labels and not labels[0].start():
         ends = [each.start() for each in labels[1:]] + [len(text)]
         return [
             (
-                [table[folded(each).replace(" ", "")] if folded(each) not in table else table[folded(each)] for each in re.findall(name, label[1], re.I)],
-                " " * label.end() + (text[label.end() : end].strip() or "otherwise" * bool(re.search("else|otherwise", label[0]))),
+                [
+                    table[folded(each).replace(" ", "")] if folded(each) not in table else table[folded(each)]
+                    for each in re.findall(name, label[1], re.I)
+                ],
+                " " * label.end()
+                + (text[label.end() : end].strip() or "otherwise" * bool(re.search("else|otherwise", label[0]))),
             )
             for label, end in zip(labels, ends)
         ]
@@ -111,7 +125,7 @@ def _conditions(text: str, scope: Scope) -> list[Node]:
         return [_TRUE]
     if found := _ALL_BUT.match(text):
         return [Node("not", (each,)) for each in _conditions(" " * found.end() + text[found.end() :], scope)]
-    text = re.sub(r"(\d+)\s*,\s*(?:\d+\s*,\s*)*(?:\.\.\.|…|\\[lc]?dots)\s*(?:,\s*(\d+))?", _run, text)
+    text = re.sub(r"(\d+)\s*,\s*(?:\d+\s*,\s*)*(?:…|\\[lc]?dots)\s*(?:,\s*(\d+))?", _run, text)
     found_trees = trees(text, scope.vocabulary)
     if scope.models[0].discrete and scope.problem.dimension == 1:
         found_trees.reverse()  # 0,1 is two counts
@@ -120,7 +134,7 @@ def _conditions(text: str, scope: Scope) -> list[Node]:
 
 def _run(found: re.Match[str]) -> str:
     """3, 4, ..., 9 as an interval."""
-    listed = [int(each) for each in re.findall(r"\d{1,9}", re.split(r"\.\.\.|…|\\", found[0])[0])]
+    listed = [int(each) for each in re.findall(r"\d{1,9}", re.split(r"…|\\", found[0])[0])]
     start = max(at for at, each in enumerate(listed) if not at or each != listed[at - 1] + 1)
     return ", ".join([*map(str, listed[:start]), f"[{listed[start]}; {found[2] or 'inf'}]"])
 
@@ -152,11 +166,13 @@ class Inequalities:
                     return WRONG
             if not (worst := min(worst, grade)):
                 return WRONG
-        for decision, condition in self.conditions.items():
+        for decision in self.conditions:
             if (key := ("where", where[decision])) not in scope.memory:
                 scope.memory[key] = [holds(where[decision], scope.symbols_at(point)) for point in points]
         for at in range(len(points)):
-            if not any(scope.memory["where", where[each]][at] for each in self.conditions) and not all(s[at] for s in signs.values()):
+            if not any(scope.memory["where", where[each]][at] for each in self.conditions) and not all(
+                s[at] for s in signs.values()
+            ):
                 continue  # a tie
             for decision, condition in self.conditions.items():
                 given = truth_of(condition, lambda a, relation, b, at=at: signs[a, b][at] in SIDES[relation])  # type: ignore[misc]
@@ -219,6 +235,8 @@ def read_regions(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
         for decision, choices in stated:
             if decision != rest:
                 pieces.setdefault(decision, []).append(choices[min(choice, len(choices) - 1)])
-        return Regions({at: each[0] if len(each) == 1 else Node("or", tuple(each)) for at, each in pieces.items()}, rest, scope)
+        return Regions(
+            {at: each[0] if len(each) == 1 else Node("or", tuple(each)) for at, each in pieces.items()}, rest, scope
+        )
 
     return readable(range(max(len(each) for _, each in stated)), reading)

@@ -16,12 +16,14 @@ from derive.cases import substituted
 from derive.discriminants import support
 from derive.errors import Refusal
 from derive.families import Model
+from derive.notation import Labelled, tex
 from problems.marking.decimals import NEAR, Standards
 from problems.marking.evaluate import BITS, ONE, Polynomial, chosen_case, holds, settled, true_value, validate
-from problems.marking.reading import mentions
+from problems.marking.reading import Answer, mentions
 from problems.marking.verdict import Match
 from problems.problem import Problem
 from problems.read.expression import Node
+from problems.read.expression_tokens import name_key
 
 Point = tuple[arb, ...]
 
@@ -46,6 +48,7 @@ class Scope:
         self.problem, self.standards, self.sample = problem, standards, sample
         self.constants = {
             **{name: value.xreplace(sample) for name, value in problem.values.items()},
+            **{name_key(tex(symbol)): value for symbol, value in sample.items()},  # lam is printed as λ
             **{symbol.name: value for symbol, value in sample.items()},
         }
         self.features = self._spellings()  # each with its feature's place
@@ -60,6 +63,19 @@ class Scope:
         cased = {case(name): at for name, at in declared.items() for case in (str.upper, str.lower, str.title)}
         others = {name: at for name, at in (usual | cased).items() if name not in (*self.constants, "E", "e", "Q", "U")}
         return others | declared
+
+    def by_name(self, answer: Answer) -> Answer:
+        """A statistic of several observations, typed as it is printed, under its plain name."""
+        labelled = [each for each in self.problem.x if isinstance(each, Labelled)]
+        if isinstance(answer, dict) and labelled:
+            return {key: self.by_name(each) for key, each in answer.items()}
+        if isinstance(answer, tuple) and labelled:
+            return tuple(map(self.by_name, answer))
+        for symbol in labelled:
+            bars = [f"{symbol.name}\u0304", f"{symbol.name}bar", rf"\bar {symbol.name}", rf"\overline{{{symbol.name}}}"]
+            for spelling in (symbol.label, *bars * ("bar" in symbol.label)):
+                answer = str(answer).replace(spelling, f" {symbol.name}".center(len(spelling)))
+        return answer
 
     def numbers(self) -> dict[str, Any]:
         """The names that stand for numbers, at the working precision."""
@@ -97,7 +113,10 @@ class Scope:
         """Of an answer given by cases of the symbols, the part for these values."""
         if node.kind != "cases" or any(mentions(part, self.features) for case in node.args for part in case.args[1:]):
             return node
-        validate(Node("cases", tuple(Node("case", (Node("number", (), "0"), *c.args[1:])) for c in node.args)), self.constants)
+        validate(
+            Node("cases", tuple(Node("case", (Node("number", (), "0"), *c.args[1:])) for c in node.args)),
+            self.constants,
+        )
         return chosen_case(node, self.numbers())
 
     def near(self, quantity: str, truth: arb) -> arb:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from flint import arb
@@ -13,7 +14,7 @@ from sympy import Expr, S
 from problems.errors import InputError
 from problems.marking.decimals import Form, decimals_in, written
 from problems.marking.evaluate import SIDES, ZERO, Moved, side, validate
-from problems.marking.formulas import Formula, true_polynomial, true_values, up_to_scale
+from problems.marking.formulas import Formula, true_polynomial, true_values, up_to_scale, wide_points
 from problems.marking.names import decision_named
 from problems.marking.reading import Answer, branches, cleaned, echo, mentions, minus, readable, trees, without_labels
 from problems.marking.scope import Point, Reading, Scope
@@ -22,19 +23,25 @@ from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
 _NOUGHT = Node("number", (), "0")
-
-
-def wide_points(scope: Scope) -> list[Point]:
-    return scope.points(240, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
+_BESIDE = 1e-7
 
 
 def crossing(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
-    """Where a function changes sign between two points."""
-    start = side(function(low))
-    for _ in range(150):
-        middle = ((low + high) / 2).mid()
-        low, high = (middle, high) if side(function(middle)) == start else (low, middle)
-    return high
+    """Where a function changes sign between two points: by secants, with a halving whenever they are slow."""
+    ends = [(low, function(low)), (high, function(high))]
+    last, before, start = ends[0], ends[1], side(ends[0][1])
+    for step in range(400):
+        (low, _), (high, _) = ends
+        guess = (last[0] - last[1] * (last[0] - before[0]) / (last[1] - before[1])).mid()
+        if abs(guess - last[0]) < abs(last[0]) * 1e-60 and step > 2:
+            return guess
+        if not (low < guess < high) or step % 8 == 7:
+            guess = ((low + high) / 2).mid()
+        last, before = (guess, function(guess)), last
+        if side(last[1]) == 0 or high - low < abs(guess) * 1e-60:
+            break
+        ends[side(last[1]) != start] = last
+    return last[0]
 
 
 def _points_on(truth: Expr, scope: Scope) -> list[tuple[Point, Point]]:
@@ -52,7 +59,7 @@ def _points_on(truth: Expr, scope: Scope) -> list[tuple[Point, Point]]:
                 return tuple((a + t * (b - a)).mid() for a, b in zip(one, other))
 
             t = crossing(lambda t: scope.at(truth, along(t)), ZERO, arb(1))
-            found.append((along(t), along(t * 0.99)))
+            found.append((along(t), along(t * (1 - _BESIDE))))
         scope.memory["on", truth] = found
     return scope.memory["on", truth]
 
@@ -60,10 +67,20 @@ def _points_on(truth: Expr, scope: Scope) -> list[tuple[Point, Point]]:
 def _same_zeros(formula: Formula, truth: Expr) -> int:
     """Whether the formula vanishes on the true surface and nowhere else: then 1, or -1 if its sides are swapped."""
     scope = formula.scope
+    formula.afford(40 + 6 * scope.problem.dimension)
+    wide = wide_points(scope)
+    true_sides = list(map(side, true_values(truth, scope, wide)))
+    products = [ours * theirs for ours, theirs in zip(formula.sides, true_sides) if ours and theirs]
+    if abs(sum(products)) < 0.8 * len(products):  # far off, and not worth the search for points
+        return 0
+    if products and not any(each.is_finite() for each in true_values(truth, scope, wide)):
+        # The classes do not overlap, so whatever parts them will do.
+        return sum(products) // len(wide) if abs(sum(products)) == len(wide) else 0
     points = _points_on(truth, scope)
-    formula.afford(len(points) + 10)
     # A rounded radius can leave the very end of a curve without a value.
-    usable = [(on, abs(size)) for on, off in points if (size := formula.at(off, {})).is_finite() and size != 0]
+    usable = [
+        (on, abs(size) / _BESIDE) for on, off in points if (size := formula.at(off, {})).is_finite() and size != 0
+    ]
     if not usable or len(usable) < len(points) * (0.85 if formula.decimals else 1):
         return 0
     form = Form(lambda moved: [formula.at(on, moved) / size for on, size in usable], formula.decimals, floor=1.0)
@@ -72,8 +89,7 @@ def _same_zeros(formula: Formula, truth: Expr) -> int:
         return 0
     if not (form.is_exact(zeros) or form.is_rounded(zeros, scope.standards.digits)):
         return 0
-    wide = wide_points(scope)
-    sides = zip((side(formula.at(point, form.fitted)) for point in wide), map(side, true_values(truth, scope, wide)))
+    sides = zip((side(formula.at(point, form.fitted)) for point in wide), true_sides)
     agreement = {ours * theirs for ours, theirs in sides if ours is not None and theirs}
     return agreement.pop() if len(agreement) == 1 else 0
 
@@ -83,14 +99,15 @@ class Surface:
 
     def __init__(self, factors: Sequence[Node], facing: int, scope: Scope, text: str) -> None:
         self.facing, self.scope, self.echo = facing, scope, text
+        self.is_equation = bool(text) and not facing  # a comparison within a region has no text of its own
         for each in factors:
             validate(each, scope.polynomial_names)
         decimals = [number for each in factors for number in decimals_in(each, True)]
         self.formula = Formula(factors[0] if len(factors) == 1 else Node("product", tuple(factors)), scope, decimals)
         self.digits = sum(written(each.text).digits for each in decimals) or 6
-        if self.formula.monomials is not None and not all(c.is_finite() for c in self.formula.coefficients.values):
-            if not scope.sample:
-                raise fault("a coefficient is not a real number", factors[0].at)
+        coefficients = [] if self.formula.monomials is None else self.formula.coefficients.values
+        if not scope.sample and not all(each.is_finite() for each in coefficients):
+            raise fault("a coefficient is not a real number, or is too large", factors[0].at)
 
     def compare(self, truth: Expr, strict: bool) -> tuple[Grade, int]:
         """The grade, and the sign that this formula has where the true one is positive."""
@@ -103,11 +120,15 @@ class Surface:
             return best
         if sign := _same_zeros(formula, truth):
             return Grade.RIGHT, sign
-        below = [n.args[1] for n in formula.node.walk() if n.kind == "divide" and mentions(n.args[1], scope.features)]
-        if below and not self.facing:  # the sign also turns at a pole
-            cleared = Formula(Node("product", (formula.node, *dict.fromkeys(below))), scope, formula.decimals)
-            return (Grade.RIGHT, 1) if _same_zeros(cleared, truth) else best
-        return best
+        return (Grade.RIGHT, 1) if self._cleared and _same_zeros(self._cleared, truth) else best
+
+    @cached_property
+    def _cleared(self) -> Formula | None:
+        """An equation times its denominators, since its sign also turns at a pole."""
+        node = self.formula.node
+        below = [n.args[1] for n in node.walk() if n.kind == "divide" and mentions(n.args[1], self.scope.features)]
+        product = Node("product", (node, *dict.fromkeys(below)))
+        return Formula(product, self.scope, self.formula.decimals) if below and self.is_equation else None
 
     def against(self, truth: Any, strict: bool = False) -> Match:
         grade, sign = self.compare(truth, strict)
@@ -120,7 +141,9 @@ class Surface:
 def _surface(tree: Node, scope: Scope) -> Surface:
     tree = scope.in_this_case(tree) or _NOUGHT
     factors, facing, shown = [], 0, []
-    parts = tree.args if tree.kind in ("or", "list") or (tree.kind == "and" and scope.problem.dimension == 1) else [tree]
+    parts = (
+        tree.args if tree.kind in ("or", "list") or (tree.kind == "and" and scope.problem.dimension == 1) else [tree]
+    )
     for part in parts:
         if part.kind != "chain":
             alone = scope.problem.dimension == 1 and not mentions(part, scope.features)

@@ -109,7 +109,9 @@ def _from_sympy(function: Token, argument: Node) -> Node:
         raise fault(f"{function.text} takes its arguments in pairs", function.at)
     if function.text != "Piecewise":
         return _node("chain", argument.args, "=" if function.text == "Eq" else "!=")
-    return _node("cases", [_node("case", [each for each in pair.args if each.text != "True"][:2] or pair.args) for pair in pairs])
+    return _node(
+        "cases", [_node("case", [each for each in pair.args if each.text != "True"][:2] or pair.args) for pair in pairs]
+    )
 
 
 def _applied(function: Token, *rest: Any) -> Node:

@@ -19,7 +19,9 @@ EXAMPLE = "derive check pulse answers.toml"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("problem", metavar="PROBLEM", help="a problem file, or the name of a built-in problem")
-    parser.add_argument("answers", metavar="ANSWERS.toml", nargs="?", help="a file with an [answers] table; default: the problem's own")
+    parser.add_argument(
+        "answers", metavar="ANSWERS.toml", nargs="?", help="a file with an [answers] table; default: the problem's own"
+    )
     parser.add_argument("--json", action="store_true", help="print the verdicts as JSON")
 
 
@@ -37,7 +39,9 @@ def _answers(table: Mapping[str, object], origin: str, own: bool) -> dict[str, o
 def _shown(key: str, verdict: Verdict) -> str:
     from problems.report.terminal import printable
 
-    lines = [f"read as: {verdict.read_as}"] * bool(verdict.read_as) + [verdict.explanation] * (verdict.explanation != "Correct.")
+    lines = [f"read as: {verdict.read_as}"] * bool(verdict.read_as) + [verdict.explanation] * (
+        verdict.explanation != "Correct."
+    )
     wrapped = [textwrap.fill(printable(line), 100, initial_indent="    ", subsequent_indent="    ") for line in lines]
     return "\n".join([f"{key}: {verdict.verdict}" + (f" ({verdict.mistake})" if verdict.mistake else ""), *wrapped])
 
@@ -52,19 +56,26 @@ def run(arguments: argparse.Namespace) -> int:
             answers |= {f"{letter}.{name}": each for name, each in _answers(part, source.origin, True).items()}
     if not answers:
         example = next(iter(answerable(solution)), "error")
-        raise InputError(f'{source.origin}: answers: none are given; add a line [answers], then lines such as {example} = "..."')
+        raise InputError(
+            f'{source.origin}: answers: none are given; add a line [answers], then lines such as {example} = "..."'
+        )
     try:
         verdicts = check(solution, answers)
     except InputError as error:
         raise InputError(f"{source.origin}: answers: {str(error).removeprefix(problem.origin + ': ')}") from None
     if arguments.json:
-        print(json.dumps({"verdicts": {key: each.json() for key, each in verdicts.items()}}, ensure_ascii=False, indent=2))
+        print(
+            json.dumps({"verdicts": {key: each.json() for key, each in verdicts.items()}}, ensure_ascii=False, indent=2)
+        )
     else:
         right = sum(each.verdict == "correct" for each in verdicts.values())
         print(*map(_shown, verdicts, verdicts.values()), f"\n{right} of {len(verdicts)} correct.", sep="\n")
         if unanswered := [key for key in answerable(solution) if key not in verdicts]:
             print(f"Not answered: {', '.join(unanswered)}.")
     if failed := [key for key in verdicts if solution[key].failed]:
-        print(f"derive: our own {', '.join(failed)} failed the numeric check; do not rely on those verdicts", file=sys.stderr)
+        print(
+            f"derive: our own {', '.join(failed)} failed the numeric check; do not rely on those verdicts",
+            file=sys.stderr,
+        )
         return 3
     return int(any(each.verdict != "correct" for each in verdicts.values()))
