@@ -7,8 +7,10 @@ between the levels.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -82,11 +84,21 @@ class AndersonSeries(Classifier):
     normal_start: bool = True
     seed: int = 0
 
+    _tuned: ClassVar[Any] = ()  # of a frozen copy: each series' W and stiffness
+
     def _learn(self, rows: Floats, codes: Codes) -> None:
         self._validate()
         self.basis_, size = Basis(rows, self.basis == "quadratic"), len(self.classes_)
         fitted = size - 1 if size == 2 or self.method == "published" else size
-        self.series_ = [self._series(rows, self.basis_(rows), codes == k) for k in range(fitted)]
+        terms = self.basis_(rows)
+        self.series_ = [self._series(rows, terms, codes == k, self._tuned[k:]) for k in range(fitted)]
+
+    def frozen(self) -> Self | None:
+        if self.method == "published" or self.W is not None:
+            return None
+        twin = copy.copy(self)
+        vars(twin)["_tuned"] = [(series.W, series.stiffness) for series in self.series_]
+        return twin
 
     def _validate(self) -> None:
         allowed = {
@@ -102,7 +114,7 @@ class AndersonSeries(Classifier):
         if self.levels is not None and not (0 < len(self.levels) <= 100 and all(0 < p < 1 for p in self.levels)):
             raise DataError("levels must be from 1 to 100 numbers, each above 0 and below 1")
 
-    def _series(self, rows: Floats, terms: Floats, inside: Codes) -> Series:
+    def _series(self, rows: Floats, terms: Floats, inside: Codes, tuned: Sequence[tuple[float, float]]) -> Series:
         published = self.method == "published"
         stated = (PUBLISHED_LEVELS if published else _LEVELS) if self.levels is None else self.levels
         levels = np.unique(np.array(stated, float))[::-1]
@@ -110,7 +122,8 @@ class AndersonSeries(Classifier):
         if published:
             series = fit_apart(terms, inside, levels, 10.0 if self.W is None else self.W, refits)
         else:
-            W, stiffness = self._tune(rows, terms, inside, levels, refits) if self.W is None else (self.W, 30.0)
+            given = tuned if self.W is None else [(self.W, 30.0)]
+            W, stiffness = given[0] if given else self._tune(rows, terms, inside, levels, refits)
             series = fit_together(terms, inside, self._shape(rows, terms, inside), levels, W, stiffness, refits)
         if self.estimate == "interpolate":
             return series

@@ -145,6 +145,10 @@ class Classifier:
         """True if `held_out_scores` can stand in for refitting."""
         return False
 
+    def frozen(self) -> Self | None:
+        """A copy that keeps this fit's tuning when it is fitted again; None if tuning afresh costs little."""
+        return None
+
     def held_out_scores(self, rows: Floats, codes: Codes) -> Floats:
         """The scores of some training rows, each with itself left out; NaN where the rest cannot be fitted."""
         raise NotImplementedError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ class Series:
     coefficients: Floats  # a row a level, over the basis
     W: float
     slopes: Floats  # of each F, relative to the others; unless divided out, the flattest F would always look nearest
+    stiffness: float = 0.0
     smoothing: float | None = None  # the W of the weighted mean of levels; None to interpolate
 
     def values(self, terms: Floats) -> Floats:
@@ -54,7 +55,9 @@ def _informative(series: Series, terms: Floats, margin: float, growing: bool) ->
         if margin < count < len(terms) - margin and (not kept or count >= taken[kept[-1]] + growing):
             kept.append(at)
     kept = kept or [int(abs(series.levels - 0.5).argmin())]
-    return Series(series.levels[kept], series.coefficients[kept], series.W, series.slopes[kept])
+    return replace(
+        series, levels=series.levels[kept], coefficients=series.coefficients[kept], slopes=series.slopes[kept]
+    )
 
 
 def fit_apart(terms: Floats, inside: Codes, levels: Floats, W: float, refits: int) -> Series:
@@ -132,4 +135,4 @@ def fit_together(
     constant = np.linalg.lstsq(terms, np.ones(len(terms)))[0]
     slopes = levels * (1 - levels)
     coefficients = slopes[:, None] * (logits[:, None] * constant - fits)
-    return _informative(Series(levels, coefficients, W, 4 * slopes), terms, 0, growing=False)
+    return _informative(Series(levels, coefficients, W, 4 * slopes, stiffness), terms, 0, growing=False)

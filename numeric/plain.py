@@ -111,6 +111,25 @@ def plain_decisions(posteriors: Floats, loss: Floats | None) -> Codes:
     return (risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-9)).argmax(axis=1)
 
 
+def plain_refit(whole: Classifier, rows: Floats, codes: Codes, new: Floats) -> Codes:
+    """Decisions for `validation.resample`, which must pass over the same singular resamples."""
+    refit(whole, rows, codes)
+    return plain_decisions(plain_posteriors(whole, rows, codes, new), whole.loss_) if len(new) else codes[:0]
+
+
+def plain_feature(column: Floats, codes: Codes, priors: Floats) -> tuple[float, float]:
+    """One feature's Bayes error, by the trapezoid rule, and its correlation with its own class means."""
+    means, variances = map(np.ravel, plain_moments(column[:, None], codes, "separate", "n-1"))
+    if not np.ptp(column):
+        return 1 - priors.max(), 0.0
+    deviations = np.sqrt(np.maximum(variances, 1e-12 * (means.var() + variances.max())))[:, None]
+    centres = (means - means.mean())[:, None]
+    grid = np.unique(centres + deviations * np.linspace(-8, 8, max(400, 8000 // len(means))))
+    heights = priors[:, None] * np.exp(-(((grid - centres) / deviations) ** 2) / 2) / (deviations * np.sqrt(2 * np.pi))
+    within = variances @ (np.bincount(codes) - 1) / len(codes)
+    return np.trapezoid(heights.sum(axis=0) - heights.max(axis=0), grid), np.sqrt(max(1 - within / column.var(), 0))
+
+
 def plain_auc(scores: Floats, positive: Codes) -> float:
     """The chance that a positive case outscores a negative one, with a tie as a half."""
     negatives = np.sort(scores[~positive])

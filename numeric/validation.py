@@ -161,10 +161,18 @@ def hold_out_each(
                 )
             yield cases, scores
 
-    if not whole.leaves_out_quickly:
+    def tuned_by_fold() -> Iterator[tuple[Codes, Floats]]:
+        """Slow tuning is done once a fold, without that fold, so a row still has no say in its own decision."""
+        fold, everyone = stratified_folds(codes), np.arange(len(rows))
+        for number in progress(range(int(fold.max()) + 1)):
+            tuned = refit(whole, rows[fold != number], codes[fold != number]).frozen() or whole
+            for at in everyone[fold == number]:
+                yield everyone[[at]], refit(tuned, rows[everyone != at], codes[everyone != at]).scores(rows[[at]])
+
+    if not whole.leaves_out_quickly and whole.frozen() is None:
         return hold_out(whole, rows, codes, np.arange(len(rows)), most_scores, progress)
     _require_pairs(whole)
-    return _collect(whole, codes, pieces(), most_scores)
+    return _collect(whole, codes, pieces() if whole.leaves_out_quickly else tuned_by_fold(), most_scores)
 
 
 def leave_one_out(model: Classifier, X: ArrayLike, y: ArrayLike) -> Predictions:
@@ -197,8 +205,18 @@ class Bootstrap:
         return plain + (self.weight - 0.632) * (min(self.out_of_bag, self.no_information) - self.resubstitution)
 
 
+def _decide(whole: Classifier, rows: Floats, codes: Codes, new: Floats) -> Codes:
+    return refit(whole, rows, codes).decide(new)
+
+
 def resample(
-    whole: Classifier, rows: Floats, codes: Codes, resamples: int = 100, seed: int = 0, progress: Progress = iter
+    whole: Classifier,
+    rows: Floats,
+    codes: Codes,
+    resamples: int = 100,
+    seed: int = 0,
+    progress: Progress = iter,
+    decide: Callable[[Classifier, Floats, Codes, Floats], Codes] = _decide,
 ) -> Bootstrap:
     """The bootstrap by the method of the fitted classifier `whole`. Each class is resampled at its own size."""
     generator, groups = np.random.default_rng(seed), _in_order_of_appearance(codes)
@@ -207,7 +225,7 @@ def resample(
         drawn = np.concatenate([generator.choice(group, len(group)) for group in groups])
         out = np.bincount(drawn, minlength=len(rows)) == 0
         try:
-            wrong[out] += refit(whole, rows[drawn], codes[drawn]).decide(rows[out]) != codes[out]
+            wrong[out] += decide(whole, rows[drawn], codes[drawn], rows[out]) != codes[out]
         except SingularError:
             continue
         tried += out

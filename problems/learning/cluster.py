@@ -48,20 +48,19 @@ class Clusters(Outcome):
         wrong, drift = misplaced(self.points, self.found)
         placed = [same(0, wrong, "rows that are not in the first sphere that holds them, by plain distances")]
         resting = [Check("distance of a centre from the mean of its rows, in radii", 0.0, drift, 1e-9, drift <= 1e-9)]
-        results = {
+        return {
             "clusters": Finding((self.found.labels + 1).tolist(), placed + resting),
             "cluster_count": Finding(len(self.names), placed, str(len(self.names)), str(len(self.names))),
             "centres": Finding(self.centres.tolist(), resting),
             "sizes": Finding(self.found.sizes.tolist(), placed),
             "radius": Finding(float(self.found.radius), placed, latex=figures(self.found.radius, 6).latex),
         }
-        if self.sweep:
-            results["radii"] = Finding(self.sweep.radii[: len(self.sweep.counts)].tolist())
-            results["counts"] = Finding(self.sweep.counts)
-        return results
 
     def legend(self) -> dict[str, Any]:
-        return {"features": list(self.table.names)}
+        sweep = self.sweep and [
+            {"radius": r, "clusters": n} for r, n in zip(self.sweep.radii.tolist(), self.sweep.counts)
+        ]
+        return {"features": list(self.table.names), "sweep": sweep}
 
     def csv(self) -> bytes:
         label = next(name for name in ("cluster" + "_" * n for n in range(1001)) if name not in self.table.names)

@@ -33,7 +33,7 @@ MOST_COVARIANCE_ENTRIES = 20_000_000
 MOST_SCORES = 200_000  # numbers kept for ROC curves and checks; decisions are kept for every row
 WORKED_FEATURES, WORKED_CLASSES, WORKED_POINTS = 5, 5, 3  # up to which the exact engine writes the derivation
 SMALL_TABLE = 20_000  # numbers, up to which the bootstrap and the comparison come unasked
-_REFITS = 1000
+_REFITS, _REFITS_IN_PASSING = 6000, 900  # the cost up to which leave-one-out refits unasked; less in a comparison
 
 Found = TypeVar("Found")
 
@@ -70,7 +70,8 @@ class Trial:
         """Of one fit, roughly, in fits of LDA to a small table."""
         base = 1 + self.rows.size / 5000 + self.rows.shape[1] * isinstance(self.model, Selected) / 2
         if isinstance(self.inner, AndersonSeries):
-            return base * len(self.inner.series_) * max(2, len(self.inner.basis_.rotation) / 10, len(self.rows) / 100)
+            base *= 10 if isinstance(self.model, Selected) else 1  # it is tuned afresh every time
+            return base * len(self.inner.series_) * max(2, len(self.inner.basis_.rotation) / 10, len(self.rows) / 250)
         return base * (5 if isinstance(self.inner, KNN) and self.inner.n_neighbors == "auto" else 1)
 
     @cached_property
@@ -81,7 +82,8 @@ class Trial:
     def loo(self) -> Predictions | str:
         if self.options.loo is False:
             return "it was not asked for"
-        if not (self.model.leaves_out_quickly or self.options.loo or len(self.rows) * self._cost <= _REFITS):
+        affordable = _REFITS if self.method is METHODS[self.options.method] else _REFITS_IN_PASSING
+        if not (self.model.leaves_out_quickly or self.options.loo or len(self.rows) * self._cost <= affordable):
             return f"it would take {len(self.rows):,} fits; ask for it with --loo"
         arguments = (self.model, self.rows, self.codes, self._most_scores, bar("leave-one-out"))
         return _attempt(lambda: validation.hold_out_each(*arguments))
@@ -195,7 +197,13 @@ class Fit(Outcome):
         return results(self)
 
     def legend(self) -> dict[str, Any]:
-        return {"method": self.options.method, "classes": list(self.table.classes), "features": list(self.table.names)}
+        inner, found = self.trial.inner, {"classes": list(self.table.classes), "features": list(self.table.names)}
+        chosen: dict[str, Any] = {"selected_features": inner.features_} if self.options.selection else {}
+        if isinstance(inner, KNN):
+            chosen["neighbours"] = inner.n_neighbors_
+        if isinstance(inner, AndersonSeries):
+            chosen["series"] = [{"levels": each.levels.tolist(), "W": each.W} for each in inner.series_]
+        return {"method": self.options.method, **found, **chosen}
 
     def document(self) -> Document:
         from problems.learning.fit_document import document

@@ -21,7 +21,7 @@ from problems.report.figures import plane, style
 MOST_DRAWN_CLASSES = 12
 _PAIRED_FEATURES = 4
 _DRAWN_ROWS = 20_000
-_LEVEL_CURVES = (0.95, 0.85, 0.7, 0.65, 0.5, 0.45, 0.3, 0.25, 0.15, 0.05)
+_LEVEL_CURVES = (0.95, 0.85, 0.7, 0.5, 0.3, 0.15, 0.05)
 
 
 def _sample(fit: Fit, features: Sequence[int]) -> tuple[Floats, Codes]:
@@ -136,7 +136,7 @@ def _draw_levels(fit: Fit, canvas: Any) -> None:
             if (level in _LEVEL_CURVES or len(series.levels) <= 10) and field.min() < 0 < field.max():
                 look = {"colors": style.INK, "linewidths": 1.4 if level == 0.5 else 0.6, "zorder": 5}
                 curve = axes.contour(x, y, field.reshape(x.shape), [0], **look)
-                if len(shown) == 1:
+                if len(shown) == 1 and level in (0.95, 0.5, 0.45, 0.05):
                     axes.clabel(curve, fmt={0: f"{level:g}"}, fontsize=7)
         axes.set_title(f"P({style.label(fit.table.classes[k])} | x)", fontsize=9)
     style.legend(canvas)

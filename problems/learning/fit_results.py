@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,8 +14,8 @@ from numeric.anderson import AndersonSeries
 from numeric.classifiers import NearestMean, NormalRule
 from numeric.estimator import TIE, Floats
 from numeric.neighbours import KNN
-from numeric.validation import Bootstrap, Predictions, confusion
-from problems.learning.fit import Fit, Trial
+from numeric.validation import Bootstrap, Predictions, confusion, resample
+from problems.learning.fit import SMALL_TABLE, Fit, Trial
 from problems.learning.outcome import Finding
 from problems.quantities.checking import Check, same
 from problems.quantities.fitted import POSTERIOR_TOLERANCE, recount
@@ -32,15 +33,14 @@ def results(fit: Fit) -> dict[str, Any]:
     found["resubstitution_error"] = _error(trial, trial.resubstitution, "resubstitution")
     found["loo_error"], found["cv_error"] = _error(trial, trial.loo, "loo"), _error(trial, trial.cv, "cv")
     if isinstance(trial.bootstrap, Bootstrap):
-        found["bootstrap_error"] = Finding(trial.bootstrap.error, latex=decimal(trial.bootstrap.error))
+        found["bootstrap_error"] = _bootstrap(trial, trial.bootstrap)
     if not isinstance(trial.cv, str):
-        shares = confusion(trial.cv, percent=True) / 100
-        found["confusion_counts"], found["confusion"] = Finding(confusion(trial.cv).tolist()), Finding(shares.tolist())
-        found |= _roc(trial, trial.cv)
-    found["feature_errors"] = Finding(fit.feature_errors.tolist())
-    found["feature_correlations"] = Finding(fit.feature_correlations.tolist())
-    if fit.options.selection:
-        found["selected_features"] = Finding(trial.inner.features_)
+        counts, cv = confusion(trial.cv), found["cv_error"]
+        tally = same(trial.cv.mistakes, int(counts.sum() - counts.trace()), "the entries off the diagonal")
+        for name, value in (("confusion_counts", counts), ("confusion", counts / counts.sum(axis=0))):
+            found[name] = Finding(value.tolist(), [*cv.checks, tally], unconfirmed=cv.unconfirmed)
+        found |= _roc(trial, trial.cv, cv.unconfirmed)
+    found |= _features(fit)
     if fit.options.compare:
         found["comparison"] = Finding({name: summary(each) for name, each in fit.comparison.items()})
     return found
@@ -70,6 +70,30 @@ def _error(trial: Trial, found: Predictions | str, kind: str) -> Finding:
     return _rate(found.mistakes, len(trial.rows), checks)
 
 
+def _bootstrap(trial: Trial, found: Bootstrap) -> Finding:
+    finding = Finding(found.error, latex=decimal(found.error))
+    if isinstance(trial.inner, AndersonSeries):
+        return replace(finding, unconfirmed=_SAME_FIT)
+    if trial.rows.size > (1000 if isinstance(trial.inner, KNN) else SMALL_TABLE):
+        return replace(finding, unconfirmed="the table is too large to resample a second time")
+    arguments = (trial.model, trial.rows, trial.codes, trial.options.bootstrap or 100, trial.options.seed)
+    again = resample(*arguments, decide=plain.plain_refit).error
+    return replace(finding, checks=[same(found.error, again, "refitting by the plain formulas")])
+
+
+def _features(fit: Fit) -> dict[str, Finding]:
+    table = fit.table
+    errors, related = np.transpose(
+        [plain.plain_feature(each, table.codes, fit.model.priors_) for each in table.values.T]
+    )
+    by_quadrature = _close("the trapezoid rule", fit.feature_errors, errors, errors + 1e-6, 1e-2)
+    by_sums = _close("plain sums over the rows", fit.feature_correlations**2, related**2, tolerance=1e-7)
+    return {
+        "feature_errors": Finding(fit.feature_errors.tolist(), [by_quadrature]),
+        "feature_correlations": Finding(fit.feature_correlations.tolist(), [by_sums]),
+    }
+
+
 def _close(method: str, ours: Floats, theirs: Floats, scale: Floats | float = 1.0, tolerance: float = 1e-9) -> Check:
     """Reports the entry that differs most."""
     gaps = abs(ours - theirs) / np.maximum(scale, 1e-300)
@@ -83,11 +107,6 @@ def _parameters(fit: Fit) -> dict[str, Finding]:
     shares = np.array([1 if model.by_distance else np.count_nonzero(codes == k) for k in range(len(model.classes_))])
     again = shares / shares.sum() if stated is None else np.array(stated, float)
     found = {"priors": Finding(model.priors_.tolist(), [_close("the stated or counted shares", model.priors_, again)])}
-    if isinstance(model, KNN):
-        found["neighbours"] = Finding(model.n_neighbors_, latex=str(model.n_neighbors_))
-    if isinstance(model, AndersonSeries):
-        found["levels"] = Finding([series.levels.tolist() for series in model.series_])
-        found["W"] = Finding([series.W for series in model.series_])
     if not isinstance(model, (NormalRule, NearestMean)) or fit.solution is not None:
         return found
     rows = rows[:, fit.trial.kept] if fit.options.selection else rows
@@ -130,14 +149,16 @@ def _predictions(fit: Fit) -> dict[str, Finding]:
     return found | ({"test_error": _rate(new.mistakes, count, checks)} if fit.new.label else {})
 
 
-def _roc(trial: Trial, found: Predictions) -> dict[str, Finding]:
+def _roc(trial: Trial, found: Predictions, unconfirmed: str) -> dict[str, Finding]:
     if trial.auc is None:
         return {}
     truth = trial.codes[found.scored]
     pairs = float(np.mean([plain.plain_auc(found.log_odds(k).round(9), truth == k) for k in trial.rocs]))
     check = Check("the share of pairs in the right order", trial.auc, pairs, 1e-9, abs(trial.auc - pairs) <= 1e-9)
-    results = {"auc": Finding(trial.auc, [check], latex=decimal(trial.auc))}
+    results = {"auc": Finding(trial.auc, [check], latex=decimal(trial.auc), unconfirmed=unconfirmed)}
     if len(trial.model.classes_) == 2:
         points = np.column_stack([trial.rocs[1].false_alarm, trial.rocs[1].detection])
-        results["roc"] = Finding(points[plain.spaced(len(points), _ROC_POINTS)].tolist())
+        results["roc"] = Finding(
+            points[plain.spaced(len(points), _ROC_POINTS)].tolist(), [check], unconfirmed=unconfirmed
+        )
     return results

@@ -41,7 +41,7 @@ def checks_section(outcome: Outcome) -> Section:
     """What was worked out a second time, and how."""
     by_method: dict[tuple[str, bool], list[str]] = {}
     for name, result in outcome.results.items():
-        if result.checks:
+        if result.failed or result.verified:
             by_method.setdefault((result.checks[0].method, result.failed), []).append(phrase(name))
     rows = (
         [", ".join(names), Plain(method), "**FAILED**" if failed else "agrees"]
