@@ -1,0 +1,134 @@
+"""The likelihood-ratio tests that meet a condition: Neyman-Pearson, minimax, and the points of a ROC curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive
+from numeric.ratio import Curve, Scored, sampled_curve
+from numeric.roots import bracketed
+
+
+@dataclass(frozen=True)
+class Balance:
+    """The condition false_alarm × P(false alarm) = miss × P(miss) + constant."""
+
+    false_alarm: float
+    miss: float
+    constant: float
+
+    def sides(self, confusion: Estimate) -> tuple[float, float, float]:
+        """The left and right sides, arranged so that neither is negative, and the error of their difference."""
+        left = self.false_alarm * confusion.value[1, 0] + max(-self.constant, 0)
+        right = self.miss * confusion.value[0, 1] + max(self.constant, 0)
+        error = self.false_alarm * confusion.error[1, 0] + self.miss * confusion.error[0, 1]
+        return left, right, error + 4 * EPS * (left + right)
+
+    def excess(self, confusion: Estimate) -> tuple[float, float]:
+        """It falls as the level rises."""
+        left, right, error = self.sides(confusion)
+        return left - right, error
+
+
+def minimax(loss: Array) -> Balance:
+    """Equal conditional risks."""
+    if loss.shape != (2, 2) or loss[1, 0] <= loss[0, 0] or loss[0, 1] <= loss[1, 1]:
+        raise Inconclusive("minimax needs two classes, two decisions, and mistakes that cost more than right decisions")
+    return Balance(loss[1, 0] - loss[0, 0], loss[0, 1] - loss[1, 1], loss[1, 1] - loss[0, 0])
+
+
+@dataclass(frozen=True)
+class Test:
+    """Decide the second class above the log level, and with probability `share` at it."""
+
+    log_level: float
+    doubt: float
+    share: Estimate
+    confusion: Estimate
+    slope: float = 0.0  # of the condition's excess in the log level; 0 at a level that has probability
+
+
+def _at(curve: Curve, level: float, ties_to: int = 0) -> Estimate:
+    return curve.rates(np.array([level]), ties_to)[0]
+
+
+def _randomized(curve: Curve, balance: Balance, level: float, strict: Estimate, loose: Estimate) -> Test:
+    (low, low_error), (high, high_error) = balance.excess(strict), balance.excess(loose)
+    if curve.sampled and np.isfinite(level) and (low > -low_error or high < high_error):
+        raise Inconclusive("simulation cannot tell at which level the test switches")
+    if high - low <= low_error + high_error:
+        share, doubt = float(level == np.inf), 0.0
+    else:
+        share = 0.0 if low >= -low_error else 1.0 if high <= high_error else -low / (high - low)
+        doubt = 2 * (low_error + high_error) / (high - low)
+    value = (1 - share) * strict.value + share * loose.value
+    error = (1 - share) * strict.error + share * loose.error + doubt * np.abs(loose.value - strict.value)
+    noise = curve.noise * (1 + abs(level)) if np.isfinite(level) else 0.0
+    return Test(level, noise, Estimate(share, doubt, strict.method), Estimate(value, error, strict.method))
+
+
+def _crossing(curve: Curve, balance: Balance, low: float, high: float) -> Test:
+    """The level strictly between two atoms, or beyond them all."""
+
+    def gap(level: float) -> float:
+        left, right, _ = balance.sides(_at(curve, level, int(level == high)))
+        return float(np.log(left + FLOOR) - np.log(right + FLOOR))
+
+    inside = curve.typical[(curve.typical > low) & (curve.typical < high)]
+    step = float(np.std(inside)) or 1.0 if len(inside) else 1.0
+    a = float(np.median(inside)) if len(inside) else float(np.clip(0, low, high))
+    fa = gap(a)
+    for doubling in range(80):
+        b = float(np.clip(a + np.copysign(step, fa) * 2**doubling, low, high))
+        if ((fb := gap(b)) < 0) != (fa < 0):
+            break
+        a, fa = b, fb
+    else:
+        raise Inconclusive("no level of the likelihood ratio meets the condition")
+    tolerance = 1e-5 * step if curve.sampled else 1e-15 * step
+    ends = (np.array([end]) for end in (a, b, fa, fb))
+    level = float(bracketed(lambda t, _: np.array([gap(t[0])]), *ends, tolerance)[0])  # type: ignore[call-arg,arg-type]
+
+    # Widen until the condition is certainly exceeded on one side and certainly not met on the other.
+    here, noise = _at(curve, level), curve.noise * (1 + abs(level))
+    doubt = max(noise, tolerance)
+    for _ in range(60):
+        around = curve.rates(np.array([level - doubt, level + doubt]))
+        (before, before_error), (after, after_error) = balance.excess(around[0]), balance.excess(around[1])
+        if before > before_error and after < -after_error:
+            break
+        doubt *= float(np.clip(1.5 * (before_error + after_error) / max(before - after, FLOOR), 1.5, 100))
+    else:
+        raise Inconclusive("the level of the likelihood ratio cannot be pinned down")
+    error = np.abs(around.value - here.value).max(0) * (1 + noise / doubt) + around.error.max(0)
+    confusion, slope = Estimate(here.value, error, here.method), (before - after) / (2 * doubt)
+    return Test(level, doubt + noise, Estimate(0.0, 0.0, here.method), confusion, slope)
+
+
+def solve(curve: Curve, balance: Balance) -> Test:
+    """The test with the lowest level that meets the condition."""
+    levels = np.unique(np.concatenate([[-np.inf, np.inf], curve.atoms]))
+    low, high = -1, len(levels) - 1
+    if balance.miss or balance.constant > 0:
+        while high - low > 1:
+            middle = (low + high) // 2
+            excess, error = balance.excess(_at(curve, levels[middle]))
+            low, high = (low, middle) if excess <= error * (not curve.sampled) else (middle, high)
+    strict, loose = _at(curve, levels[high]), _at(curve, levels[high], 1)
+    excess, error = balance.excess(loose)
+    if high == 0 or excess >= -error * (not curve.sampled):
+        return _randomized(curve, balance, levels[high], strict, loose)
+    return _crossing(curve, balance, levels[high - 1], levels[high])
+
+
+def roc(curve: Curve, n: int) -> tuple[Array, Array]:
+    """About n points of the curve, corners included."""
+    if isinstance(curve, Scored) and not curve.scorer.all_normal:
+        curve = sampled_curve(curve.models, 5, 40_000)
+    atoms = curve.atoms[:: 1 + len(curve.atoms) // (20 * n)]
+    typical = np.quantile(curve.typical, np.linspace(0, 1, n)) if len(curve.typical) else np.zeros(1)
+    corners = np.concatenate([[-np.inf, np.inf], atoms])
+    tables = [curve.rates(np.append(typical, corners)).value, curve.rates(corners, 1).value]
+    points = np.clip(np.concatenate(tables)[:, 1], 0, 1)
+    points = np.unique(np.vstack([points, [0, 0], [1, 1]]).round(12), axis=0)
+    return points[:, 0], np.maximum.accumulate(points[:, 1])

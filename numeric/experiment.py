@@ -1,0 +1,256 @@
+"""A decision problem in floating point: everything that can be measured of a rule, with honest errors."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from numeric import detection, line, ratio, sampling
+from numeric.bounds import Chernoff
+from numeric.conic import Conic, conic
+from numeric.decide import Decider, Minimax, NeymanPearson, Rule, Weighted, decider_for, ratio_test
+from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive, quiet
+from numeric.families import repeated
+from numeric.model import Model
+from numeric.pointwise import Pointwise
+from numeric.scoring import Scorer
+
+__all__ = ["Estimate", "Experiment", "Inconclusive", "marginal", "repeated", "total_mass"]
+
+Setting = tuple[Sequence[Model], Any, Any]
+
+
+@quiet
+def total_mass(model: Model) -> Estimate:
+    if model.dimension > 1:
+        return total_mass(model.marginal(0)) if len(model.parts()) > 1 else _product(model)
+    if model.discrete:
+        logs, noise = model.evaluate(model.atoms())
+        return Estimate(float(np.exp(logs).sum()), float(np.exp(logs) @ noise) + 8 * EPS, "direct summation")
+    return Estimate(*model.mass(np.array([-np.inf]), np.array([np.inf])), "quadrature")[0]
+
+
+def _product(model: Model) -> Estimate:
+    masses = [total_mass(axis) for axis in model.axes]
+    value = float(np.prod([mass.value for mass in masses]))
+    return Estimate(value, value * sum(mass.error / mass.value for mass in masses), "quadrature")
+
+
+def marginal(model: Model, j: int) -> Model:
+    return model.axes[j]
+
+
+def _exponential(log: float, doubt: float, method: str) -> Estimate:
+    value = float(np.exp(log))
+    return Estimate(value, value * float(np.expm1(doubt + EPS)) if np.isfinite(value) else 0.0, method)
+
+
+class Experiment(Pointwise):
+    """A rule built from `believed` (models, priors, loss), by default the true ones, and scored against the truth.
+
+    `loss` and every confusion have a row for each action and a column for each class.
+    """
+
+    def __init__(
+        self, models: Sequence[Model], priors: Any, loss: Any, rule: Rule, believed: Setting | None = None
+    ) -> None:
+        self.models, self.priors, self.loss, self.rule = (
+            list(models),
+            np.array(priors, float),
+            np.array(loss, float),
+            rule,
+        )
+        held = believed or (self.models, priors, loss)
+        self.believed = self.models if list(held[0]) == self.models else list(held[0])
+        self.believed_priors, self.believed_loss = np.array(held[1], float), np.array(held[2], float)
+        self._confusions: dict[str, Estimate] = {}
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.models)
+
+    def _two_classes(self) -> list[Model]:
+        if len(self.models) != 2:
+            raise Inconclusive("this needs exactly two classes")
+        return self.models
+
+    @cached_property
+    def _curve(self) -> ratio.Curve:
+        self._two_classes()
+        return ratio.curve(self._scorer)
+
+    @cached_property
+    def _balance(self) -> detection.Balance:
+        if isinstance(self.rule, NeymanPearson) and len(self.loss) == 2:
+            return detection.Balance(1.0, 0.0, self.rule.false_alarm)
+        return detection.minimax(self.believed_loss)
+
+    @cached_property
+    def _test(self) -> detection.Test | None:
+        if not isinstance(self.rule, Minimax | NeymanPearson):
+            return None
+        own = self.believed is self._two_classes()
+        return detection.solve(self._curve if own else ratio.curve(Scorer(self.believed)), self._balance)
+
+    @cached_property
+    def _mixed(self) -> list[tuple[float, Decider]]:
+        """The rule as plain rules, each with the probability that it is the one followed."""
+        if not (test := self._test):
+            return [(1.0, decider_for(self.rule, self.believed, self.believed_priors, self.believed_loss))]
+        shares = enumerate((1 - test.share.value, test.share.value))
+        return [(share, ratio_test(self.believed, test.log_level, side, test.doubt)) for side, share in shares if share]
+
+    @property
+    def decider(self) -> Decider:
+        return self._mixed[0][1]
+
+    @quiet
+    def regions(self, hints: Sequence[float] = ()) -> tuple[Estimate, list[int]]:
+        """The thresholds of one continuous feature and the winners between them; -1 where the rule randomizes."""
+        found = [self._scorer.regions(decider, hints) for _, decider in self._mixed]
+        self._confusions.pop("first", None)
+        both = found[0] if len(found) == 1 else line.overlaid(*found)
+        return Estimate(both.thresholds, both.errors, "root bracketing"), both.winners.tolist()
+
+    @quiet
+    def runs(self) -> list[tuple[float, float, int]]:
+        return line.runs([decider for _, decider in self._mixed], self.models)
+
+    def _measure(self, decider: Decider, way: str) -> Estimate:
+        if way == "simulated":
+            return sampling.plain(decider, self.models, 20_000, seed=0)
+        return self._scorer.confusion(decider, way == "again")
+
+    @quiet
+    def _confusion(self, way: str) -> Estimate:
+        if way not in self._confusions:
+            test = self._test
+            if test and way == "first" and self.believed is self.models:
+                return test.confusion
+            parts = [(share, self._measure(decider, way)) for share, decider in self._mixed]
+            value, error = (sum(share * getattr(part, name) for share, part in parts) for name in ("value", "error"))
+            if test:
+                error += test.confusion.error + test.share.error * np.abs(parts[0][1].value - parts[-1][1].value)
+            if not (np.isfinite(value).all() and (np.abs(np.sum(value, 0) - 1) <= np.sum(error, 0) + 1e-9).all()):
+                raise Inconclusive("the probabilities found for a class do not add up to 1")
+            self._confusions[way] = Estimate(np.clip(value, 0, 1), error, parts[0][1].method)
+        return self._confusions[way]
+
+    def confusion(self) -> Estimate:
+        """P(action | class), each entry to relative accuracy."""
+        return self._confusion("first")
+
+    def confusion_again(self) -> Estimate:
+        return self._confusion("again")
+
+    def simulated(self) -> Estimate:
+        return self._confusion("simulated")
+
+    @quiet
+    def level(self) -> Estimate:
+        """The ratio f₂/f₁ at which the rule switches. Where several levels give one test, the lowest."""
+        if test := self._test:
+            return _exponential(test.log_level, test.doubt, f"root bracketing on {test.confusion.method}")
+        decider = self.decider
+        if not isinstance(decider, Weighted) or decider.loss.shape != (2, 2) or decider.models is not self.believed:
+            raise Inconclusive("the rule is not a test of the likelihood ratio")
+        live = np.flatnonzero(np.isfinite(decider.offsets[:, 0]))
+        logs = np.full(2, -np.inf)
+        logs[decider.classes[live, 0]] = decider.offsets[live, 0]
+        if not decider.simple or not len(live):
+            raise Inconclusive("one decision is the better whatever the likelihood ratio")
+        return _exponential(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
+
+    @quiet
+    def level_again(self) -> Estimate:
+        """The level corrected by a Newton step on its defining equation, as the second method evaluates that."""
+        if not (test := self._test):
+            return self.level()
+        scorer = self._scorer if self.believed is self.models else Scorer(self.believed)
+        sides = (0,) if test.slope else (0, 1)
+        found = [scorer.confusion(ratio_test(self.believed, test.log_level, side), True) for side in sides]
+        (low, low_error), (high, high_error) = self._balance.excess(found[0]), self._balance.excess(found[-1])
+        if test.slope:
+            doubt = (2 * low_error + abs(low) / 4) / test.slope
+            return _exponential(test.log_level + low / test.slope, doubt + test.doubt, found[0].method)
+        met = (low <= low_error or test.log_level == np.inf) and (high >= -high_error or test.log_level == -np.inf)
+        return _exponential(test.log_level if met else np.nan, test.doubt, found[0].method)
+
+    @quiet
+    def randomization(self) -> Estimate:
+        """The probability of deciding the second class where the ratio equals the level."""
+        return self._test.share if self._test else Estimate(0.0, 0.0, "ties go to the first decision")
+
+    @quiet
+    def least_favourable_prior(self) -> Estimate:
+        """The first class's prior for which the minimax test is the Bayes rule."""
+        balance = detection.minimax(self.believed_loss)
+        test = self._test if isinstance(self.rule, Minimax) else None
+        test = test or detection.solve(self._curve, balance)
+        prior = float(1 / (1 + np.exp(-test.log_level) * balance.false_alarm / balance.miss))
+        error = prior * ((1 - prior) * float(np.expm1(test.doubt)) + 8 * EPS)
+        return Estimate(prior, error, f"root bracketing on {test.confusion.method}")
+
+    @quiet
+    def decisions(self, points: Any) -> list[list[int]]:
+        """For each point, the actions that are best within rounding."""
+        x, decider = self._points(points), self.decider
+        if not isinstance(decider, Weighted):
+            return [[int(action)] for action in decider.decide(x)]
+        return [np.flatnonzero(column).tolist() for column in decider.candidates(x).T]
+
+    @quiet
+    def margin(self, points: Any, r: int, s: int) -> Estimate:
+        """The rule's own surface, positive where action r beats action s."""
+        x, decider = self._points(points), self.decider
+        if not isinstance(decider, Weighted):
+            if decider.count != 1:
+                raise Inconclusive("the typed rule has no single surface")
+            (values,), (noise,) = decider.bounded(x)
+            return Estimate(np.abs(values) * np.where(decider.decide(x) == r, 1, -1), noise, "direct evaluation")
+        pair = decider.pair_number[r, s]
+        values, noise = (decider.unit * v[pair] for v in decider.bounded(x))
+        return Estimate(values if decider.pairs[pair][0] == r else -values, noise, "direct evaluation")
+
+    @quiet
+    def conic(self) -> Conic:
+        """The kind, centre and semi-axes of the boundary between the first two actions, in two features."""
+        return conic(self.decider.bounded, self.decider.models or self.models)
+
+    @quiet
+    def detection_at(self, false_alarm_rates: Sequence[float]) -> Estimate:
+        """The detection rates of the likelihood-ratio tests with these false-alarm rates."""
+        tests = [detection.solve(self._curve, detection.Balance(1.0, 0.0, rate)) for rate in false_alarm_rates]
+        value, error = np.array([(t.confusion.value[1, 1], t.confusion.error[1, 1]) for t in tests]).reshape(-1, 2).T
+        return Estimate(value, error + FLOOR, tests[0].confusion.method if tests else "quadrature")
+
+    @quiet
+    def roc(self, n: int = 100) -> tuple[Array, Array]:
+        return detection.roc(self._curve, n)
+
+    @quiet
+    def auc(self) -> Estimate:
+        return self._curve.auc(False)
+
+    @quiet
+    def auc_again(self) -> Estimate:
+        return self._curve.auc(True)
+
+    @cached_property
+    def _chernoff(self) -> Chernoff:
+        return Chernoff(self._two_classes(), self.priors)
+
+    @quiet
+    def chernoff_bound(self, s: float) -> Estimate:
+        """P₁ˢ P₂¹⁻ˢ ∫ f₁ˢ f₂¹⁻ˢ over the common support."""
+        return self._chernoff.bound(s)
+
+    @quiet
+    def chernoff_bound_again(self, s: float) -> Estimate:
+        return Chernoff(self._two_classes(), self.priors, again=True).bound(s)
+
+    @quiet
+    def chernoff_optimum(self) -> tuple[Estimate, Estimate]:
+        """The best exponent s, and the bound there."""
+        return self._chernoff.optimum()

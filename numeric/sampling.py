@@ -1,0 +1,73 @@
+"""Seeded simulation, with intervals of five standard errors that hold for zero counts too."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from numeric.decide import Decider, Weighted
+from numeric.estimate import FLOOR, Array, Estimate
+from numeric.model import Model, MultiNormal
+from numeric.quadform import LogRatio, as_vector
+
+SIGMAS = 5.0
+
+
+def draws_for(model: Model) -> int:
+    """As many draws as take a fraction of a second."""
+    return int(np.clip(4_000_000 // model.dimension // 10_000 * 10_000, 20_000, 200_000))
+
+
+def interval(variance: Array | float, n: int) -> Array:
+    """For a mean of n draws in [0, 1]. It contains Wilson's score interval."""
+    return SIGMAS * np.sqrt(np.maximum(variance, 0) / n) + SIGMAS**2 / n
+
+
+def plain(decider: Decider, truth: Sequence[Model], n: int, seed: int) -> Estimate:
+    rng = np.random.default_rng(seed)
+    counts = [np.bincount(decider.decide(model.sample(rng, n)), minlength=decider.actions) for model in truth]
+    shares = np.array(counts).T / n
+    return Estimate(shares, interval(shares * (1 - shares), n), f"simulation, {n} draws")
+
+
+def _tilted(decider: Weighted, model: MultiNormal, action: int, rival: int, n: int, seed: int) -> tuple[float, float]:
+    """P(action), drawing from the class tilted towards where that action beats its rival.
+
+    There the weights are below the Chernoff bound, so the interval is valid even if no draw lands in the region.
+    """
+    pair = decider.pair_number[action, rival]
+    order = slice(None, None, 1 if decider.pairs[pair][0] == action else -1)
+    (r, s), (own, other) = decider.classes[order, pair], decider.offsets[order, pair]
+    if not np.isfinite(own - other):
+        return 0.0, 1.0
+    ratio = LogRatio(as_vector(decider.models[r]), as_vector(decider.models[s]), model)
+    form = ratio.form + (own - other)
+    if form.supremum < -1e-6:
+        return 0.0, FLOOR
+    if form.supremum < 1e-6 or form.mean > 0:
+        return 0.0, 1.0
+    tilt = form.saddle()[0]
+    bound = float(np.exp(form.cumulant(np.array([tilt]))[0]))
+    mean, variance = form.tilted(tilt)
+    z = mean + np.sqrt(variance) * np.random.default_rng([seed, action]).standard_normal((n, model.dimension))
+    q = form.constant + form.offset.sum() + z**2 @ form.square + 2 * z @ form.linear
+    weights = np.where(decider.decide(model.mean + z @ ratio.basis.T) == action, np.exp(-tilt * np.maximum(q, 0)), 0)
+    return bound * float(weights.mean()), bound * float(interval(weights.var(), n)) + FLOOR
+
+
+def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
+    """Plain simulation, with the rare decisions of normal classes redone by importance sampling."""
+    n = draws_for(truth[0])
+    found = plain(decider, truth, n, seed)
+    if not (isinstance(decider, Weighted) and decider.quadratic):
+        return found
+    value, error, method = found.value, found.error, found.method
+    for k, model in enumerate(truth):
+        usual = int(value[:, k].argmax())
+        for action in np.flatnonzero(value[:, k] < 0.01) if isinstance(model, MultiNormal) else ():
+            share, doubt = _tilted(decider, as_vector(model), int(action), usual, n // 4, seed + 100 * k)
+            if doubt < error[action, k]:
+                value[action, k], error[action, k], method = share, doubt, "importance sampling"
+        others = np.arange(decider.actions) != usual
+        if error[others, k].sum() < error[usual, k]:
+            value[usual, k], error[usual, k] = 1 - value[others, k].sum(), error[others, k].sum() + 1e-15
+    return Estimate(value, error, method)
