@@ -343,14 +343,8 @@ class Analysis:
 
 
 def _shortest(value: Expr) -> Expr:
-    if value.is_Atom or (not value.free_symbols and len(Add.make_args(value)) > 12):
-        return value
-    opened = (
-        multiplied_out(value)
-        if value.free_symbols
-        else Add(*[t.expand(deep=False, power_exp=False, log=False) for t in Add.make_args(value)])
-    )
-    return min([opened, value], key=lambda form: form.count_ops()) if opened != value else value
+    opened = multiplied_out(value)
+    return min([opened, value], key=lambda form: form.count_ops()) if value.free_symbols else opened
 
 
 def _is_normal_mix(model: Model) -> bool:

@@ -17,6 +17,7 @@ from derive.isolation import inner_point, sign_changes
 from derive.logarithms import exponential, joined, ln, multiplied_out
 from derive.polynomials import coefficients, odd_roots, trimmed
 from derive.signs import compare, sign
+from derive.special import INFINITIES
 from derive.terms import Term, Terms, gathered, total
 
 _U = Dummy("u", real=True)
@@ -52,17 +53,18 @@ def crossing(terms: Terms, x: Symbol, low: Expr, high: Expr, isolate: bool = Tru
     terms = gathered(terms, x)
     if not terms:
         return Crossing(low, high, 0, (), S.Zero, variable=x)
-    equation, logarithms = total(terms), False
+    equation, logarithms = None, False
     if len(terms) == 1:
         equation = _cleared(terms[0].factor, x, low, high)
     elif (monomials := _monomials(terms, x, low)) is not None:
         signs = [sign(constant) for constant, _ in monomials]
         if len(set(signs)) == 1:
-            return Crossing(low, high, signs[0], (), equation)
+            return Crossing(low, high, signs[0], (), S(signs[0]), variable=x, coefficients=(S(signs[0]),))
         if len(terms) == 2 and 0 not in signs:
             up, down = signs.index(1), signs.index(-1)
             ratio = ln(-monomials[up][0] / monomials[down][0]) + (monomials[up][1] - monomials[down][1]) * log(x)
             equation, logarithms = joined(multiplied_out(ratio + terms[up].exponent - terms[down].exponent)), True
+    equation = total(terms) if equation is None else equation
     forms = _in_exponential(terms, x) if len(terms) > 1 and not logarithms else _in_power_or_log(equation, x, low)
     for variable, polynomial in forms:
         if (numbers := coefficients(polynomial, _U)) is not None:
@@ -128,7 +130,7 @@ def _in_exponential(terms: Terms, x: Symbol) -> Iterator[tuple[Variable, Expr]]:
         yield (
             Variable(
                 exp(rate * x),
-                lambda at: exp(at if at.is_infinite else rate * at),
+                lambda at: exp(at if at in INFINITIES else rate * at),
                 lambda u: multiplied_out(ln(u) / rate),
             ),
             polynomial,

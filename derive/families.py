@@ -10,6 +10,8 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar
 
 from sympy import (
@@ -49,6 +51,13 @@ def parameter(letter: str, kind: str = "real") -> Any:
     return field(metadata={"letter": letter, "kind": kind})
 
 
+def exactly(value: Any) -> Any:
+    """Python's whole numbers and fractions, also in lists, as SymPy's."""
+    if isinstance(value, (list, tuple)):
+        return tuple(map(exactly, value))
+    return Rational(value) if isinstance(value, (int, Fraction)) else value
+
+
 def require(value: Expr, kind: str, name: str) -> None:
     if kind == "positive" and sign(value) <= 0:
         raise Invalid(f"{name} must be positive, not {value}")
@@ -64,6 +73,11 @@ class Model:
     title: ClassVar[str]
     formula: ClassVar[str] = ""  # LaTeX, with @name for a parameter and @x for the feature
     discrete: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for name, value in self.parameters.items():
+            if isinstance(value, (int, Fraction, list)):
+                object.__setattr__(self, name, exactly(value))
 
     def __init_subclass__(cls, typed: bool = False) -> None:
         if typed:
@@ -129,9 +143,12 @@ class Continuous(Model):
     def above(self, t: Expr) -> Expr:
         return 1 - self.below(t)
 
+    @cached_property
+    def _own_pieces(self) -> tuple[Piece, ...]:
+        return self.pieces(VARIABLE)
+
     def mass(self, low: Expr, high: Expr) -> Expr:
-        pieces = self.pieces(VARIABLE)
-        start, end = pieces[0].low, pieces[-1].high
+        start, end = self._own_pieces[0].low, self._own_pieces[-1].high
         low, high = larger(start, low), smaller(end, high)
         if low == start and high == end:
             return S.One
@@ -143,7 +160,7 @@ class Continuous(Model):
         return self.below(high) - self.below(low)
 
     def density(self, point: Sequence[Expr]) -> Expr:
-        for piece in self.pieces(VARIABLE):
+        for piece in self._own_pieces:
             if compare(piece.low, point[0]) <= 0 <= compare(piece.high, point[0]):
                 return value_at(piece.terms, VARIABLE, point[0])
         return S.Zero
@@ -163,7 +180,7 @@ class Normal(Continuous, typed=True):
     mean: Expr = parameter("m")
     variance: Expr = parameter(r"\sigma^2", "positive")
 
-    @property
+    @cached_property
     def sd(self) -> Expr:
         return sqrt(self.variance)
 

@@ -16,6 +16,7 @@ from derive.estimates import Approximate
 from derive.logarithms import multiplied_out
 from derive.roots import Root
 from derive.signs import is_zero, sign
+from derive.special import INFINITIES
 from derive.tails import Tail
 from derive.terms import Term, Terms, derivative, split, value_at
 
@@ -126,7 +127,7 @@ def _touches(function: Scaled, left: arb, right: arb) -> bool:
 def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tuple[arb, int]:
     """A point near one end, and the sign that the function keeps from there to that end."""
     t, x, terms = Dummy("t", positive=True), function.x, function.terms
-    if end.is_infinite:
+    if end in INFINITIES:
         place = -inward * t
         reach = 1 + (abs(ball(other, BITS)) if other.is_finite else arb(0))
     else:
@@ -134,7 +135,7 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
         reach = 4 / abs(ball(other - end, BITS)) if other.is_finite else arb(1)
 
     def inside(start: arb) -> arb:
-        return (-inward * 2 * start if end.is_infinite else ball(end, BITS) + inward / (2 * start)).mid()
+        return (-inward * 2 * start if end in INFINITIES else ball(end, BITS) + inward / (2 * start)).mid()
 
     octaves = (4, 8, 16, 32, 64, 128) if end.is_finite and end != 0 else (4, 8, 16, 32, 64, 128, 512, 2048)
     starts = [(reach.max(arb(1)) * arb(2) ** octave).upper() for octave in octaves]
@@ -151,11 +152,11 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
             if found := next(filter(None, map(Tail(t, start, BITS).sign, sums)), 0):
                 return inside(start), found * inward**order
         # A function that vanishes at the end takes its sign there from its derivative.
-        if end.is_infinite or not is_zero(value_at(terms, x, end)):
+        if end in INFINITIES or not is_zero(value_at(terms, x, end)):
             break
         terms = derivative(terms, x)
     near = inside(starts[3])
-    if end.is_infinite or not function.sign_at(near):
+    if end in INFINITIES or not function.sign_at(near):
         raise Undecided(f"the densities could not be compared all the way to {end}; they may cross without end")
     doubt(f"no threshold was sought within {float(1 / starts[3]):.0e} of {end}")
     return near, function.sign_at(near)
@@ -234,7 +235,7 @@ def monotone_root(expression: Expr, x: Symbol, low: Expr, high: Expr, before: in
         return start
     end, outward = (high, 1) if here == before else (low, -1)
     for octave in (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024):
-        other = start + outward * S(2) ** octave if end.is_infinite else end + (start - end) / S(2) ** octave
+        other = start + outward * S(2) ** octave if end in INFINITIES else end + (start - end) / S(2) ** octave
         there = sign(expression.xreplace({x: other}))
         if not there:
             return other
@@ -245,6 +246,6 @@ def monotone_root(expression: Expr, x: Symbol, low: Expr, high: Expr, before: in
 
 
 def inner_point(low: Expr, high: Expr) -> Expr:
-    if low.is_infinite:
-        return S.Zero if high.is_infinite else high - 1
-    return low + 1 if high.is_infinite else (low + high) / 2
+    if low in INFINITIES:
+        return S.Zero if high in INFINITIES else high - 1
+    return low + 1 if high in INFINITIES else (low + high) / 2

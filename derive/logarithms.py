@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 
 from sympy import Add, Dummy, Expr, Mul, Rational, S, default_sort_key, exp, expand, factor, log, perfect_power
 
 _LONGEST_JOINED = 10**6
+_HIGHEST_OPENED = 60
 
 
 def ln(value: Expr) -> Expr:
     """The logarithm of a positive value: exponentials undone, and the numbers under one sign."""
-    if value.is_zero:
+    if value == 0:
         return S.NegativeInfinity
     if value.is_Rational:
         return _rational_log(value)
@@ -46,16 +47,12 @@ def _signed_log(value: Expr) -> Expr:
     return -log(bottom) if top == 1 else log(value)
 
 
-def with_logs_whole(change: Callable[[Expr], Expr], expression: Expr, *kinds: type) -> Expr:
-    """Rearrange an expression without touching what is inside its logarithms, or other such functions."""
-    hidden = {each: Dummy() for each in sorted(expression.atoms(log, *kinds), key=default_sort_key)}
-    return change(expression.xreplace(hidden)).xreplace({dummy: each for each, dummy in hidden.items()})
-
-
 @lru_cache(maxsize=4096)
 def factored(expression: Expr) -> Expr:
     """As a product, with p/(1 - p) in place of -p/(p - 1)."""
-    parts = list(Mul.make_args(with_logs_whole(factor, expression, exp)))
+    # Factoring opens logarithms and exponentials unless they are hidden from it.
+    hidden = {each: Dummy() for each in sorted(expression.atoms(log, exp), key=default_sort_key)}
+    parts = list(Mul.make_args(factor(expression.xreplace(hidden)).xreplace({v: k for k, v in hidden.items()})))
     powers = [part.as_base_exp() for part in parts]
     turnable = [at for at, (base, power) in enumerate(powers) if base.is_Add and power.is_odd and not base.is_positive]
     if turnable and parts[0].is_Rational and parts[0] < 0:
@@ -94,18 +91,40 @@ def joined(expression: Expr) -> Expr:
 
 
 def multiplied_out(expression: Expr) -> Expr:
-    """Brackets opened and like terms gathered, with logarithms and exponentials left whole."""
-    if expression.is_Atom:
+    """Brackets opened and like terms gathered. Unlike SymPy's `expand`, it leaves what is inside functions, roots
+    and denominators as it is, which reads better and is several times quicker."""
+    if expression.is_Add:
+        return Add(*map(multiplied_out, expression.args))
+    if not _has_brackets(expression):
         return expression
-    if any(each.args[0].free_symbols and not each.args[0].is_Atom for each in expression.atoms(log)):
-        return with_logs_whole(multiplied_out, expression)
-    return expand(expression, log=False, power_exp=False, power_base=False)
+    whole, terms = [part for part in Mul.make_args(expression) if not _has_brackets(part)], [S.One]
+    for part in Mul.make_args(expression):
+        if _has_brackets(part):
+            base, power = part.as_base_exp()
+            summands = Add.make_args(multiplied_out(base))
+            for _ in range(power):
+                terms = Add.make_args(Add(*[term * summand for term in terms for summand in summands]))
+    # A product of two square roots may bring new brackets to light.
+    return Add(*[multiplied_out(Mul(*whole, term)) for term in terms])
+
+
+def _has_brackets(part: Expr) -> bool:
+    if part.is_Mul:
+        return any(map(_has_brackets, part.args))
+    return bool(
+        part.is_Add or (part.is_Pow and part.base.is_Add and part.exp.is_Integer and 0 < part.exp.p <= _HIGHEST_OPENED)
+    )
 
 
 def exponential(power: Expr) -> Expr:
     """exp, with any logarithms in the exponent turned into factors."""
     terms = Add.make_args(multiplied_out(power))
-    return Mul(*[exp(term) for term in terms if term.has(log)]) * exp(Add(*[t for t in terms if not t.has(log)]))
+    return Mul(*[exp(term) for term in terms if term.has(log)]) * plain_exp(Add(*[t for t in terms if not t.has(log)]))
+
+
+def plain_exp(power: Expr) -> Expr:
+    """exp, without SymPy's slow search for simplifications where there are none to find."""
+    return exp(power, evaluate=power.is_Atom or power.has(log, S.Infinity, S.NegativeInfinity))
 
 
 def over_coprime_basis(expression: Expr) -> Expr:

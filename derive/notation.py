@@ -15,7 +15,7 @@ from sympy.printing.latex import LatexPrinter
 
 from derive.balls import narrow_ball, to_float, uncertainty
 from derive.roots import Root
-from derive.special import Phi
+from derive.special import INFINITIES, Phi
 
 DIGITS = 6
 _LETTERS = {"lam": "lambda", "sig": "sigma", "eps": "epsilon"}
@@ -164,7 +164,7 @@ def approx(expression: Expr, digits: int = DIGITS) -> str:
 
 def equals(expression: Expr, digits: int = DIGITS) -> str:
     """What follows a name: `= 4/3 \\approx 1.33333`, `= 2`, or `\\approx 89.5563`."""
-    if expression.free_symbols or expression.is_infinite:
+    if expression.free_symbols or expression in INFINITIES:
         return f"{relation(expression)} {brief(expression)}"
     if not is_tidy(expression):
         return rf"\approx {decimal(expression, digits, bounded=True)}"

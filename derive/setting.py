@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sympy import Expr, Rational, S, Symbol, sympify
 
 from derive.errors import Invalid
-from derive.families import Model, require, require_distribution
+from derive.families import Model, exactly, require, require_distribution
 from derive.multivariate import Rows, Vector, diagonal
 from derive.rules import Bayes, RuleChoice
 
@@ -44,8 +44,8 @@ class Setting:
     ) -> Setting:
         """With the usual defaults: equal priors, 0-1 loss and the Bayes rule."""
         classes = len(models)
-        shares = tuple(sympify(p, strict=True) for p in priors or [Rational(1, classes)] * classes)
-        costs = tuple(tuple(sympify(c, strict=True) for c in row) for row in loss or zero_one(classes))
+        shares = exactly(priors or [Rational(1, classes)] * classes)
+        costs = exactly(loss or zero_one(classes))
         x = feature_symbols(models[0].dimension)
         return cls(tuple(models), shares, costs, x, rule or Bayes(), named_actions=len(costs) != classes)
 

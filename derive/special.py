@@ -6,6 +6,9 @@ from typing import Any
 
 from sympy import Expr, Function, S, erfc, erfinv, exp, pi, sqrt
 
+# Asking SymPy whether a long number is infinite makes it evaluate the number.
+INFINITIES = (S.Infinity, S.NegativeInfinity)
+
 
 class Phi(Function):
     @classmethod

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sympy import Add, Expr, Mul, Pow, S, Symbol, cosh, exp, sinh, tanh
 
 from derive.errors import Refusal
-from derive.logarithms import exponential, ln, multiplied_out
+from derive.logarithms import exponential, ln, multiplied_out, plain_exp
 
 _MOST_TERMS = 200
 
@@ -36,7 +36,7 @@ class Piece:
 
 
 def total(terms: Iterable[Term]) -> Expr:
-    return Add(*[term.factor * exp(term.exponent) for term in terms])
+    return Add(*[term.factor * plain_exp(term.exponent) for term in terms])
 
 
 def value_at(terms: Iterable[Term], x: Symbol, point: Expr) -> Expr:

@@ -15,6 +15,7 @@ from derive.families import Binomial, Model, Normal, Table, Uniform
 from derive.multivariate import Independent, Mixture
 from derive.notation import brief, combination, decimal, equals, given, interval, minus, put, relation, squared, tex
 from derive.piecewise import Density, Formula
+from derive.special import INFINITIES
 from derive.steps import Math, Prose, prose
 from derive.terms import Terms
 
@@ -30,7 +31,7 @@ def value(number: Expr) -> Prose:
 
 def short(number: Expr) -> str:
     """To put into a later formula: exact if it is a simple fraction or symbolic, otherwise a decimal."""
-    if number.free_symbols or number.is_infinite or (number.is_Rational and notation.is_tidy(number)):
+    if number.free_symbols or number in INFINITIES or (number.is_Rational and notation.is_tidy(number)):
         return brief(number)
     return decimal(number)
 

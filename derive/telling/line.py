@@ -21,6 +21,7 @@ from derive.regions import Region, Stretch
 from derive.roots import Root
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Typed
 from derive.signs import compare, sign
+from derive.special import INFINITIES
 from derive.steps import Block, Math, Prose, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
 from derive.telling.formulas import SIGMA, curve, polynomial
@@ -47,7 +48,7 @@ def thresholds(lesson: Lesson) -> Iterator[Block]:
     elif not stretches:
         yield say(r"The decision changes where the likelihood ratio passes the level $\eta$.")
     elif len(stretches) > 1:
-        edges = list(dict.fromkeys(end for s in stretches for end in (s.low, s.high) if not end.is_infinite))
+        edges = list(dict.fromkeys(end for s in stretches for end in (s.low, s.high) if end not in INFINITIES))
         yield say(
             "A threshold is a point where the decision changes: at a crossing of the curves, or at a jump. The densities"
             " change their formulas at ",
@@ -67,7 +68,7 @@ def thresholds(lesson: Lesson) -> Iterator[Block]:
 def _stretch(lesson: Lesson, stretch: Stretch, one_of_several: bool) -> Iterator[Block]:
     span = f"${interval(stretch.low, stretch.high, lesson.x, given)}$"
     present = [k for k, terms in enumerate(stretch.densities) if terms]
-    opening = f"On {span}" if one_of_several or not (stretch.low.is_infinite and stretch.high.is_infinite) else ""
+    opening = f"On {span}" if one_of_several or not (stretch.low in INFINITIES and stretch.high in INFINITIES) else ""
     if len(present) == 1:
         yield say(
             f"{opening} only ${lesson.sub('f', present[0])}$ is positive: ", _verdict(lesson, stretch.regions[0]), "."
@@ -360,8 +361,8 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
 
 def _round_point(low: Expr, high: Expr, thresholds: Sequence[Expr]) -> Expr:
     """A number with few digits, well inside an interval."""
-    if low.is_infinite or high.is_infinite:
-        end = high if low.is_infinite else low
+    if low in INFINITIES or high in INFINITIES:
+        end = high if low in INFINITIES else low
         spread = min((to_float(b - a) for a, b in pairwise(thresholds)), default=1.0)
         reach = max(min(abs(to_float(end)), 4 * spread), spread if len(thresholds) > 1 else 0 if end != 0 else 2) * (
             1 if low == end else -1

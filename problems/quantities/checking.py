@@ -81,8 +81,3 @@ def values_at(formula: Expr, x: Sequence[Symbol], points: Array) -> list[float]:
 
 def relabelled(estimate: Estimate, method: str) -> Estimate:
     return Estimate(estimate.value, estimate.error, method)
-
-
-def entry(estimate: Estimate, *index: Any) -> Estimate:
-    value, error = np.broadcast_arrays(estimate.value, estimate.error)
-    return Estimate(value[index], error[index], estimate.method)

@@ -14,11 +14,11 @@ from derive.detection import likelihood_ratio
 from derive.rules import Bayes, Minimax
 from derive.telling import bounds, costs
 from derive.telling import detection as tell
+from derive.telling.outline import RULE
 from numeric.estimate import Estimate, Inconclusive
 from problems.quantities.checking import Check, against, is_estimated, values_at
 from problems.quantities.points import trial_and_points
 from problems.quantities.quantity import CASES, MODELS, TWO_CLASSES, TWO_DECISIONS, Quantity, need
-from problems.quantities.regions import RULE
 from problems.witness import Witness, experiment, floats, mean_loss
 
 

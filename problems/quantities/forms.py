@@ -17,7 +17,7 @@ from derive.balls import to_float, uncertainty
 from derive.discriminants import by_monomial
 from derive.errors import Refusal
 from derive.roots import Root
-from derive.special import in_sympy_terms
+from derive.special import INFINITIES, Phi, Quantile
 from problems.problem import Problem
 from problems.quantities.checking import leaves
 
@@ -64,10 +64,18 @@ def number(value: Expr) -> float | str:
         return "inf" if result > 0 else "-inf"
     return round(result, notation.known_places(error)) + 0.0 if error else result
 
+    def _print_Phi(self, call: Expr) -> str:
+        z = call.args[0]
+        inner = self._print(-z / sympy.sqrt(2)) if z.is_Rational else f"-sqrt(2)*({self._print(z)})/2"
+        return f"(erfc({inner})/2)"
+
+    def _print_Quantile(self, call: Expr) -> str:
+        return f"(sqrt(2)*erfinv({self._print(2 * call.args[0] - 1)}))"
+
 
 class _InDecimals(_Printer):
     def _print(self, expr: Any, **options: Any) -> str:
-        if isinstance(expr, Expr) and expr.is_number and not (expr.is_Integer or expr.is_infinite):
+        if isinstance(expr, Expr) and expr.is_number and not (expr.is_Integer or expr in INFINITIES):
             return str(number(expr))
         return str(super()._print(expr, **options))
 
@@ -108,7 +116,11 @@ def errors(tree: Any, shape: str, problem: Problem) -> Any:
 def text(formula: Basic) -> str | None:
     if formula.has(Root) or any(max(abs(r.p), r.q).bit_length() > _LONGEST_INTEGER for r in formula.atoms(Rational)):
         return None
-    return str(_Printer().doprint(in_sympy_terms(formula)))
+    # Sorting the terms of a number costs SymPy more than the whole derivation does.
+    written = str(
+        _Printer({"order": "none"} if isinstance(formula, Expr) and formula.is_number else {}).doprint(formula)
+    )
+    return written[1:-1] if isinstance(formula, (Phi, Quantile)) else written
 
 
 def exact(tree: Any, shape: str, problem: Problem) -> Any:
@@ -127,7 +139,7 @@ def _written(leaf: Any) -> str:
     if not isinstance(leaf, Basic):
         return _escaped(str(leaf))
     if isinstance(leaf, Expr) and leaf.is_number:
-        return notation.tex(leaf) if leaf.is_infinite or notation.is_tidy(leaf) else notation.decimal(leaf, 10)
+        return notation.tex(leaf) if leaf in INFINITIES or notation.is_tidy(leaf) else notation.decimal(leaf, 10)
     return notation.brief(leaf)
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sympy import sqrt
 
-from derive.telling import classes, costs
+from derive.telling import classes
+from derive.telling.outline import RULE
 from derive.telling import points as tell
 from numeric import decide, families
 from numeric.estimate import Array, Estimate
@@ -106,10 +107,7 @@ QUANTITIES = (
         _decisions,
         _check_decisions,
         (
-            classes.needed_inverses,
-            classes.needed_discriminants,
-            costs.rule,
-            costs.level,
+            *RULE,,
             *tell.EVIDENCE,
             tell.decisions,
         ),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,15 @@ import numpy as np
 from derive.rules import Minimax
 from derive.setting import Setting
 from derive.telling import probabilities as tell
+from derive.telling.outline import CONFUSION
 from numeric import statistics
 from numeric.decide import Bayes
 from numeric.estimate import Estimate
 from numeric.experiment import Experiment, marginal
-from problems.quantities.checking import Check, against, entry, is_estimated, same
+from problems.quantities.checking import Check, against, is_estimated, same
 from problems.quantities.quantity import CLASS_DECISIONS, MODELS, TWO_CLASSES, Quantity, Work, need
-from problems.quantities.regions import REGIONS
 from problems.witness import Witness, error_counts, experiment, floats, mean_loss, model
 
-CONFUSION = (*REGIONS, tell.confusion)
 Measure = Callable[[Setting, Estimate], Estimate]
 
 
@@ -67,7 +67,7 @@ def _risk(setting: Setting, confusion: Estimate) -> Estimate:
 
 
 def _rate(name: str, row: int, column: int) -> Quantity:
-    check = _checked_by(lambda setting, confusion: entry(confusion, row, column))
+    check = _checked_by(lambda setting, confusion: confusion[row, column])
     return Quantity(
         name,
         lambda w: w.analysis.confusion[row][column],
@@ -93,7 +93,7 @@ def _feature_errors(witness: Witness, claim: Any = None) -> Estimate:
 def _check_ranking(witness: Witness, claim: Any) -> Iterator[Check]:
     errors = dict(zip(witness.problem.features, np.ravel(_feature_errors(witness).value)))
     in_order = [errors[name] for name in claim]
-    rising = len(set(claim)) == len(errors) and all(a <= b * (1 + 1e-9) for a, b in zip(in_order, in_order[1:]))
+    rising = len(set(claim)) == len(errors) and all(a <= b * (1 + 1e-9) for a, b in pairwise(in_order))
     yield same(True, bool(rising), "order of the errors by quadrature")
 
 

@@ -12,15 +12,14 @@ from sympy import And, Basic, Expr, Rational, true
 from derive.errors import Refusal
 from derive.regions import Region
 from derive.rules import Typed
-from derive.telling import classes, costs, line, surfaces
+from derive.telling import line, surfaces
 from derive.telling.lesson import Lesson
+from derive.telling.outline import REGIONS, RULE
 from numeric.estimate import Estimate, Inconclusive
 from problems.quantities.checking import Check, against, is_estimated, relabelled, same, values_at
 from problems.quantities.quantity import LINE, MODELS, TWO_DECISIONS, Quantity, Work, is_normal, need
 from problems.witness import Witness, floats
 
-RULE = (classes.needed_inverses, classes.needed_discriminants, costs.rule, costs.level)
-REGIONS = (*RULE, line.thresholds, surfaces.needed_boundaries, line.regions)
 CONIC = (
     MODELS,
     TWO_DECISIONS,

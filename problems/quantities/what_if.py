@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,11 @@ from sympy import Rational
 from derive.balls import uncertainty
 from derive.sensitivity import WhatIf
 from derive.telling import what_if as tell
+from derive.telling.outline import CONFUSION, REGIONS
 from numeric.estimate import Estimate, Inconclusive
 from numeric.experiment import Experiment
 from problems.quantities.checking import Check, against, is_estimated, same
-from problems.quantities.probabilities import CONFUSION
 from problems.quantities.quantity import CLASS_DECISIONS, LINE, MODELS, Quantity, need
-from problems.quantities.regions import REGIONS
 from problems.witness import Witness, experiment, floats, slope
 
 _NUDGE = 1e-7
@@ -55,9 +55,9 @@ def _changes(witness: Witness, claim: Any, state: Callable[[Experiment], Any], m
             states.append((place, state(experiment(setting))))
     if len(states) < 2:
         raise Inconclusive("the parameter has too little room")
-    changed = [one[1] != other[1] for one, other in zip(states, states[1:])]
-    claimed = [any(one[0] < value < other[0] for value in values) for one, other in zip(states, states[1:])]
-    yield same(claimed + [len(values)], changed + [sum(changed)], method)
+    changed = [one[1] != other[1] for one, other in pairwise(states)]
+    claimed = [any(one[0] < value < other[0] for value in values) for one, other in pairwise(states)]
+    yield same([*claimed, len(values)], [*changed, sum(changed)], method)
 
 
 def _check_flips(witness: Witness, claim: Any, point: Any) -> Iterator[Check]:

@@ -11,7 +11,7 @@ from sympy import true
 
 from derive import notation
 from derive.steps import Block, Math, Plain, Prose, Step, Strong, listed, prose, remark, say, table
-from derive.telling import given
+from derive.telling import given, outline
 from problems.problem import Problem
 from problems.quantities.checking import Check, leaves
 from problems.quantities.index import QUANTITIES
@@ -114,12 +114,8 @@ def _task(solution: Solution) -> list[Block]:
 def _steps(solution: Solution, work: Work) -> list[Step]:
     order = list(QUANTITIES)
     asked = sorted(solution.asked, key=order.index)
-    tellers = dict.fromkeys([given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)])
-    told: dict[str, Step] = {}
-    for teller in tellers:
-        if teller.title not in told and (step := teller(work)):
-            told[teller.title] = step
-    return [*(solution.problem.fitted.steps() if solution.problem.fitted else ()), *told.values()]
+    tellers = [given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)]
+    return [*(solution.problem.fitted.steps() if solution.problem.fitted else ()), *outline.told(tellers, work)]
 
 
 def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
