@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sympy import Expr, Rational, S, Symbol, sympify
+from sympy import Expr, Rational, S, Symbol
 
 from derive.errors import Invalid
 from derive.families import Model, exactly, require, require_distribution

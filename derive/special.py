@@ -1,4 +1,4 @@
-"""The standard normal distribution function and its inverse, kept by name so that they print as a person writes them."""
+"""The standard normal distribution function and its inverse, kept by name so that they print as people write."""
 
 from __future__ import annotations
 

@@ -42,7 +42,8 @@ def bhattacharyya(lesson: Lesson) -> Iterator[Block]:
             (m1, m2), (c1, c2) = ((lesson.sub(letter, 0), lesson.sub(letter, 1)) for letter in (MEAN, COVARIANCE))
             letters = (
                 rf"\tfrac{{1}}{{8}} ({m2} - {m1}){T} \left(\frac{{{c1} + {c2}}}{{2}}\right)^{{-1}} ({m2} - {m1})"
-                rf" + \tfrac{{1}}{{2}} \ln \frac{{\lvert ({c1} + {c2})/2 \rvert}}{{\sqrt{{\lvert {c1} \rvert \lvert {c2} \rvert}}}}"
+                rf" + \tfrac{{1}}{{2}} \ln \frac{{\lvert ({c1} + {c2})/2 \rvert}}{{\sqrt{{\lvert {c1} \rvert \lvert"
+                rf" {c2} \rvert}}}}"
             )
         yield say(
             r"For normal classes $\rho = e^{-k}$, where one term of $k$ comes from the means and one from the spreads:"

@@ -44,10 +44,12 @@ def densities(lesson: Lesson) -> Iterator[Block]:
             if isinstance(own, Uniform):
                 height, (low, high) = 1 / (own.high - own.low), map(given, (own.low, own.high))
                 yield say(
-                    rf"For ${lesson.symbol(k)}$ it is the positive constant ${formulas.density(own, [x])} = {brief(height)}$ on its interval:"
+                    f"For ${lesson.symbol(k)}$ it is the positive constant"
+                    f" ${formulas.density(own, [x])} = {brief(height)}$ on its interval:"
                 )
                 yield show(
-                    rf"\int_{{{low}}}^{{{high}}} {brief(height)} \, d{tex(x)} = {put(height, brief)} \cdot {put(own.high - own.low)} = 1"
+                    rf"\int_{{{low}}}^{{{high}}} {brief(height)} \, d{tex(x)}"
+                    rf" = {put(height, brief)} \cdot {put(own.high - own.low)} = 1"
                 )
             for typed in typed_densities([own]):
                 yield from _typed_density(lesson, k, typed, x)
@@ -80,7 +82,8 @@ def moments(lesson: Lesson) -> Iterator[Block]:
     for k, fit in enumerate(lesson.fits):
         if fit.dimension == 1:
             yield box(
-                rf"{lesson.sub('m', k)} {equals(fit.mean[0])},\quad {lesson.sub(SIGMA, k)}^2 {equals(fit.covariance[0][0])}"
+                rf"{lesson.sub('m', k)} {equals(fit.mean[0])},\quad {lesson.sub(SIGMA, k)}^2"
+                f" {equals(fit.covariance[0][0])}"
             )
         else:
             entries = [entry for row in fit.covariance for entry in row]
@@ -101,7 +104,8 @@ def inverses(lesson: Lesson) -> Iterator[Block]:
         yield say("With one feature the determinant is the variance itself, and the inverse is its reciprocal.")
     elif size == 2:
         yield say(
-            r"A $2 \times 2$ matrix is inverted by swapping its diagonal, negating the other two entries, and dividing by its determinant."
+            r"A $2 \times 2$ matrix is inverted by swapping its diagonal, negating the other two entries, and dividing"
+            " by its determinant."
         )
     else:
         yield say("Gaussian elimination in exact arithmetic gives each covariance's determinant and inverse.")
@@ -156,14 +160,16 @@ def mean_distance(lesson: Lesson) -> Iterator[Block]:
 def discriminants(lesson: Lesson) -> Iterator[Block]:
     setting, x = lesson.setting, lesson.x
     yield say(
-        f"The posterior of a class is $P_k f_k({x})$ divided by a sum that is the same for all classes, so the likeliest"
+        f"The posterior of a class is $P_k f_k({x})$ divided by a sum that is the same for all classes, so the"
+        " likeliest"
         " class is the one with the largest product. A logarithm keeps that order and simplifies the work:"
     )
     yield show(rf"g_k({x}) = \ln P_k + \ln f_k({x})")
     if any(isinstance(model, Normal) for model in setting.models):
         yield say("For a normal class this is")
         yield show(
-            rf"g_k({x}) = \ln P_k - \tfrac{{1}}{{2}} \ln\left(2\pi\sigma_k^2\right) - \frac{{({x} - m_k)^2}}{{2\sigma_k^2}}"
+            rf"g_k({x}) = \ln P_k - \tfrac{{1}}{{2}} \ln\left(2\pi\sigma_k^2\right) - \frac{{({x}"
+            r" - m_k)^2}{2\sigma_k^2}"
         )
     if any(isinstance(model, MultiNormal) for model in setting.models):
         offset = rf"({x} - {MEAN}_k)"
@@ -194,7 +200,8 @@ def _discriminant(lesson: Lesson, k: int) -> Iterator[Block]:
     )
     if isinstance(model, Normal):
         yield show(
-            rf"{name} = {log_prior} - \tfrac{{1}}{{2}} \ln\left(2\pi \cdot {formulas.variance(model)}\right) - {formulas.bell(model, lesson.x)}"
+            rf"{name} = {log_prior} - \tfrac{{1}}{{2}} \ln\left(2\pi \cdot {formulas.variance(model)}\right)"
+            f" - {formulas.bell(model, lesson.x)}"
         )
     elif isinstance(model, MultiNormal) and len(x) <= 3:
         offsets = [notation.minus(tex(feature), mean) for feature, mean in zip(x, model.mean)]

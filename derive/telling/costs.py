@@ -29,7 +29,8 @@ def rule(lesson: Lesson) -> Iterator[Block]:
     chosen, x = lesson.analysis.rule, lesson.x if lesson.setting.models else "x"
     if isinstance(chosen, MaximumLikelihood):
         yield say(
-            f"The maximum-likelihood rule picks the class with the largest $f_k({x})$. The priors play no part in the choice, only in how often it is wrong."
+            f"The maximum-likelihood rule picks the class with the largest $f_k({x})$. The priors play no part in the"
+            " choice, only in how often it is wrong."
         )
     elif isinstance(chosen, BY_DISTANCE):
         yield from _by_distance(lesson)
@@ -37,7 +38,8 @@ def rule(lesson: Lesson) -> Iterator[Block]:
         aim = (
             "Of all tests with the allowed false-alarm rate, the one that detects most often"
             if isinstance(chosen, NeymanPearson)
-            else "The minimax rule makes the worst risk, over all priors, as small as can be. It is a Bayes rule for some prior, so it"
+            else "The minimax rule makes the worst risk, over all priors, as small as can be. It is a Bayes rule for"
+            " some prior, so it"
         )
         yield say(rf"{aim} compares the likelihood ratio with a level $\eta$:")
         yield show(versus(lesson, rf"\Lambda({x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", r"\eta"))
@@ -67,13 +69,15 @@ def _least_risk(lesson: Lesson) -> Iterator[Block]:
     if lesson.costs == "utility":
         yield say("The largest expected utility is the least expected loss, with $L_{rk} = -U_{rk}$.")
     yield say(
-        "The Bayes rule takes the decision $r$ with the least expected loss. The evidence is common to all decisions, so it drops out:"
+        "The Bayes rule takes the decision $r$ with the least expected loss. The evidence is common to all decisions,"
+        " so it drops out:"
     )
     yield show(rf"R(r \mid {x}) = \sum_k L_{{rk}} P(k \mid {x}) \propto \sum_k L_{{rk}} P_k f_k({x})")
     if lesson.costs == "zero-one":
         cost = setting.loss[-1][0]
         yield say(
-            f"Naming a class risks $1$ minus its posterior, and a reject costs ${given(cost)}$. So the likeliest class is"
+            f"Naming a class risks $1$ minus its posterior, and a reject costs ${given(cost)}$. So the likeliest class"
+            " is"
             f" named if its posterior is at least ${brief(1 - cost)}$, and otherwise the object is rejected."
         )
     if setting.is_binary and lesson.analysis.opponents(0, 1) == (0, 1):
@@ -82,8 +86,10 @@ def _least_risk(lesson: Lesson) -> Iterator[Block]:
         weights = lesson.analysis.weights(0, 1)
         yield say("So we decide ", lesson.who(0), " where")
         yield show(
-            f"(L_{{{other}{one}}} - L_{{{one}{one}}}) {lesson.sub('P', 0)} {lesson.f(0)} > (L_{{{one}{other}}} - L_{{{other}{other}}}) {lesson.sub('P', 1)} {lesson.f(1)}",
-            rf"({given(c)} - {put(a)}) \cdot {put(first, brief)} \cdot {lesson.f(0)} > ({given(b)} - {put(d)}) \cdot {put(second, brief)} \cdot {lesson.f(1)}",
+            f"(L_{{{other}{one}}} - L_{{{one}{one}}}) {lesson.sub('P', 0)} {lesson.f(0)} > (L_{{{one}{other}}} -"
+            f" L_{{{other}{other}}}) {lesson.sub('P', 1)} {lesson.f(1)}",
+            rf"({given(c)} - {put(a)}) \cdot {put(first, brief)} \cdot {lesson.f(0)} > ({given(b)}"
+            rf" - {put(d)}) \cdot {put(second, brief)} \cdot {lesson.f(1)}",
             f"{combination([(weights[0], lesson.f(0))])} > {combination([(-weights[1], lesson.f(1))])}",
         )
     else:
@@ -135,7 +141,8 @@ def level(lesson: Lesson) -> Iterator[Block]:
         yield say(
             r"The set where $\Lambda > \eta$ has one free end; call it $t$. In terms of $t$ the demand reads"
             if several
-            else f"The ratio is monotone in ${lesson.x}$, so the test is one threshold $t$. In terms of $t$ the demand reads"
+            else f"The ratio is monotone in ${lesson.x}$, so the test is one threshold $t$. In terms of $t$ the demand"
+            " reads"
         )
         yield show(
             demand(
@@ -148,7 +155,8 @@ def level(lesson: Lesson) -> Iterator[Block]:
         yield from _randomized(lesson, point.share)
     elif (separation := lesson.analysis.separation) is not None:
         yield say(
-            rf"The classes share a covariance, so $\ln \Lambda$ is normal with variance $\Delta^2 {equals(separation)}$, and mean"
+            r"The classes share a covariance, so $\ln \Lambda$ is normal with variance"
+            rf" $\Delta^2 {equals(separation)}$, and mean"
             r" $-\Delta^2/2$ under the first class and $\Delta^2/2$ under the second. The demand becomes"
         )
         yield show(
@@ -175,7 +183,8 @@ def _randomized(lesson: Lesson, share: Expr) -> Iterator[Block]:
         yield say("Even the most extreme useful level does not reach equality, so that level is the best there is.")
     elif share in (0, 1):
         yield say(
-            r"The ratio takes some values with positive probability, and at one of them the demand is met exactly; the ties $\Lambda = \eta$ go to ",
+            "The ratio takes some values with positive probability, and at one of them the demand is met exactly; the"
+            r" ties $\Lambda = \eta$ go to ",
             lesson.decision(int(share)),
             ".",
         )
@@ -202,10 +211,12 @@ def least_favourable(lesson: Lesson) -> Iterator[Block]:
     (a, b), (c, d) = lesson.setting.loss
     name, eta = lesson.sub("P", 0) + "^*", formulas.short(minimax.level)
     yield say(
-        rf"The Bayes risk is largest at the prior whose Bayes rule is the minimax rule, with its level $\eta {equals(minimax.level)}$:"
+        "The Bayes risk is largest at the prior whose Bayes rule is the minimax rule, with its level"
+        rf" $\eta {equals(minimax.level)}$:"
     )
     yield show(
-        rf"\frac{{{combination([(c - a, name)])}}}{{{combination([(b - d, f'(1 - {name})')])}}} {formulas.sign_for([minimax.level])} {eta}"
+        rf"\frac{{{combination([(c - a, name)])}}}{{{combination([(b - d, f'(1 - {name})')])}}}"
+        f" {formulas.sign_for([minimax.level])} {eta}"
     )
     yield box(result(name, minimax.least_favourable_prior))
 
@@ -216,7 +227,8 @@ def anderson(lesson: Lesson) -> Iterator[Block]:
     posterior = [rf"P({lesson.symbol(k)} \mid {x})" for k in setting.classes]
     names = [f"f_{{{r + 1},{s + 1}}}" for r, s in lesson.pairs]
     yield say(
-        "For two decisions $r$ and $s$ it is the difference of their conditional risks, and $r$ is preferred where it is not positive:"
+        "For two decisions $r$ and $s$ it is the difference of their conditional risks, and $r$ is preferred where it"
+        " is not positive:"
     )
     yield show(rf"f_{{r,s}}({x}) = \sum_k (L_{{rk}} - L_{{sk}}) P(k \mid {x})")
     gaps = [[one - other for one, other in zip(setting.loss[r], setting.loss[s])] for r, s in lesson.pairs]

@@ -83,23 +83,28 @@ def test(lesson: Lesson) -> Iterator[Block]:
 def roc(lesson: Lesson) -> Iterator[Block]:
     analysis = lesson.analysis
     yield say(
-        r"Lowering the level $\eta$ of the likelihood-ratio test from $\infty$ to $0$ moves its false-alarm and detection rates $(P_F, P_D)$ from $(0, 0)$ to $(1, 1)$. The priors and losses only choose a point on this curve."
+        r"Lowering the level $\eta$ of the likelihood-ratio test from $\infty$ to $0$ moves its false-alarm and"
+        " detection rates $(P_F, P_D)$ from $(0, 0)$ to $(1, 1)$. The priors and losses only choose a point on this"
+        " curve."
     )
     if (distance := equal_spread_distance(analysis)) is not None:
         yield say(
-            rf"For normal classes of equal spread, whose means are $\Delta {equals(distance)}$ standard deviations apart, eliminating the threshold gives"
+            rf"For normal classes of equal spread, whose means are $\Delta {equals(distance)}$ standard deviations"
+            " apart, eliminating the threshold gives"
         )
         yield box(rf"P_D = \Phi\left(\Phi^{{-1}}(P_F) + {put(distance, brief)}\right)")
     elif (monotone := monotone_ratio(analysis.models, analysis.x[0])) is not None:
         t = notation.Labelled("t", "t")
         rates = [rate.xreplace({T: t}) for rate in monotone.rates(analysis.models)]
         yield say(
-            f"The ratio is monotone, so each test is a threshold $t$, with ${notation.interval(monotone.low, monotone.high, 't', given)}$:"
+            "The ratio is monotone, so each test is a threshold $t$, with"
+            f" ${notation.interval(monotone.low, monotone.high, 't', given)}$:"
         )
         yield box(r",\quad ".join(f"P_{letter} {relation(rate)} {brief(rate)}" for letter, rate in zip("FD", rates)))
     polygon = corner_levels(analysis) is not None
     yield say(
-        "The ratio takes finitely many values, so the curve is a polygon; a coin tossed at ties reaches the points between its corners:"
+        "The ratio takes finitely many values, so the curve is a polygon; a coin tossed at ties reaches the points"
+        " between its corners:"
         if polygon
         else "Some points of the curve:"
     )
@@ -123,7 +128,8 @@ def auc(lesson: Lesson) -> Iterator[Block]:
     )
     if (distance := equal_spread_distance(analysis)) is not None:
         yield say(
-            rf"The difference of the two objects, in standard deviations, is normal with mean $\Delta {equals(distance)}$ and variance $2$:"
+            "The difference of the two objects, in standard deviations, is normal with mean"
+            rf" $\Delta {equals(distance)}$ and variance $2$:"
         )
         yield show(r"\text{AUC} = \Phi\left(\frac{\Delta}{\sqrt{2}}\right)")
     elif corner_levels(analysis) is not None:

@@ -178,7 +178,8 @@ def statistic(lesson: Lesson) -> Iterator[Block]:
     if reduced.kind == "all":
         yield show(rf"f_k(\mathbf{{x}}) = \prod_{{i=1}}^{{{n}}} f_k\left(x^{{(i)}}\right)")
         yield say(
-            f"No single number sums them up for these classes, so all of them serve as features, $x_1, \\ldots, x_{{{len(lesson.setting.x)}}}$."
+            "No single number sums them up for these classes, so all of them serve as features,"
+            f" $x_1, \\ldots, x_{{{len(lesson.setting.x)}}}$."
         )
         return
     yield say("In the ratio of two such products, all that is left of the observations is")

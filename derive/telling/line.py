@@ -50,7 +50,8 @@ def thresholds(lesson: Lesson) -> Iterator[Block]:
     elif len(stretches) > 1:
         edges = list(dict.fromkeys(end for s in stretches for end in (s.low, s.high) if end not in INFINITIES))
         yield say(
-            "A threshold is a point where the decision changes: at a crossing of the curves, or at a jump. The densities"
+            "A threshold is a point where the decision changes: at a crossing of the curves, or at a jump. The"
+            " densities"
             " change their formulas at ",
             listed(f"${given(edge)}$" for edge in edges),
             ", so we take each stretch in turn.",
@@ -177,22 +178,28 @@ def _two_normals(
         )
         yield show(
             rf"{x} = \frac{{{m1} + {m2}}}{{2}} + \frac{{{SIGMA}^2}}{{{m2} - {m1}}} \ln \frac{{{p1}}}{{{p2}}}",
-            rf"= \frac{{{given(one.mean)} + {put(other.mean)}}}{{2}} + \frac{{{v1}}}{{{given(other.mean)} - {put(one.mean)}}} \ln {put(w1 / w2, brief)}",
+            rf"= \frac{{{given(one.mean)} + {put(other.mean)}}}{{2}} + \frac{{{v1}}}{{{given(other.mean)}"
+            rf" - {put(one.mean)}}} \ln {put(w1 / w2, brief)}",
         )
         yield say("As an equation, with every term on one side:")
         return
     yield say(
         lead,
-        f" tie where ${tie}$. {'Collecting' if plain else 'Taking logarithms and collecting'} powers of ${x}$ gives $A{x}^2 + B{x} + C = 0$, with",
+        f" tie where ${tie}$. {'Collecting' if plain else 'Taking logarithms and collecting'} powers of ${x}$ gives"
+        f" $A{x}^2 + B{x} + C = 0$, with",
     )
     c, b, a = [*found.coefficients, S.Zero, S.Zero, S.Zero][:3]
     half = r"\tfrac{1}{2}"
     yield show(
-        rf"A = {half}\left(\frac{{1}}{{{s2}^2}} - \frac{{1}}{{{s1}^2}}\right) = {half}\left(\frac{{1}}{{{v2}}} - \frac{{1}}{{{v1}}}\right) {_plainly(a)}",
-        rf"B = \frac{{{m1}}}{{{s1}^2}} - \frac{{{m2}}}{{{s2}^2}} = \frac{{{given(one.mean)}}}{{{v1}}} - \frac{{{given(other.mean)}}}{{{v2}}} {_plainly(b)}",
-        rf"C = {half}\left(\frac{{{m2}^2}}{{{s2}^2}} - \frac{{{m1}^2}}{{{s1}^2}}\right) + \ln \frac{{{p1}\, {s2}}}{{{p2}\, {s1}}}",
+        rf"A = {half}\left(\frac{{1}}{{{s2}^2}} - \frac{{1}}{{{s1}^2}}\right) = {half}\left(\frac{{1}}{{{v2}}}"
+        rf" - \frac{{1}}{{{v1}}}\right) {_plainly(a)}",
+        rf"B = \frac{{{m1}}}{{{s1}^2}} - \frac{{{m2}}}{{{s2}^2}} = \frac{{{given(one.mean)}}}{{{v1}}}"
+        rf" - \frac{{{given(other.mean)}}}{{{v2}}} {_plainly(b)}",
+        rf"C = {half}\left(\frac{{{m2}^2}}{{{s2}^2}} - \frac{{{m1}^2}}{{{s1}^2}}\right)"
+        rf" + \ln \frac{{{p1}\, {s2}}}{{{p2}\, {s1}}}",
         rf"= {half}\left(\frac{{{squared(other.mean)}}}{{{v2}}} - \frac{{{squared(one.mean)}}}{{{v1}}}\right)"
-        rf" + \ln \frac{{{put(w1, brief)} \cdot {put(other.sd)}}}{{{put(w2, brief)} \cdot {put(one.sd)}}} {_plainly(c)}",
+        rf" + \ln \frac{{{put(w1, brief)} \cdot {put(other.sd)}}}{{{put(w2, brief)} \cdot {put(one.sd)}}}"
+        f" {_plainly(c)}",
     )
     if w1 * other.sd == w2 * one.sd and w1 != w2:
         yield say("The logarithm is $\\ln 1 = 0$: the ratio of the weights cancels that of the standard deviations.")
@@ -232,13 +239,15 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
         c, b, a = numbers
         D = discriminant(c, b, a)
         yield show(
-            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)} {notation.after(relation(a, b, c), D)}"
+            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)}"
+            f" {notation.after(relation(a, b, c), D)}"
         )
         if not found.candidates:
             yield say("The discriminant is not positive, so the left side never changes sign.")
             return
         yield show(
-            rf"{u} = \frac{{-B \pm \sqrt{{D}}}}{{2A}} {relation(a, b, D)} \frac{{{brief(-b)} \pm \sqrt{{{brief(D)}}}}}{{2 \cdot {put(a, brief)}}}",
+            rf"{u} = \frac{{-B \pm \sqrt{{D}}}}{{2A}} {relation(a, b, D)} \frac{{{brief(-b)} \pm"
+            rf" \sqrt{{{brief(D)}}}}}{{2 \cdot {put(a, brief)}}}",
             values,
         )
     elif found.candidates:
@@ -277,7 +286,8 @@ def _edges(lesson: Lesson, stretches: Sequence[Stretch]) -> Iterator[Block]:
             )
         elif left != right:
             yield say(
-                f"No class has probability between ${given(before.high)}$ and ${given(after.low)}$. The decision passes ",
+                f"No class has probability between ${given(before.high)}$ and ${given(after.low)}$. The decision passes"
+                " ",
                 change,
                 " there, and any point of the gap would do; we take its middle.",
             )
@@ -410,7 +420,8 @@ def _by_formula(lesson: Lesson) -> Generator[Block, None, bool]:
             lesson.decision(r),
             " beats ",
             lesson.decision(s),
-            f" where ${sides[0]} > {sides[1]}$. The factorials cancel, and the logarithm of what is left is linear in ${lesson.x}$:",
+            f" where ${sides[0]} > {sides[1]}$. The factorials cancel, and the logarithm of what is left is linear in"
+            f" ${lesson.x}$:",
         )
         slope, constant = found.get(x, S.Zero), found.get(S.One, S.Zero)
         bound = [rf"{lesson.x} {'>' if sign(slope) > 0 else '<'} {approx(-constant / slope)}"] if sign(slope) else []

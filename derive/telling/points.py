@@ -224,5 +224,6 @@ def decisions(lesson: Lesson) -> Iterator[Block]:
         and any(case.evidence == 0 for case in lesson.cases)
     ):
         yield remark(
-            "No class can produce one of these points, so the decision there is a convention and affects no probability."
+            "No class can produce one of these points, so the decision there is a convention and affects no"
+            " probability."
         )

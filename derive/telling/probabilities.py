@@ -61,7 +61,8 @@ def confusion(lesson: Lesson) -> Iterator[Block]:
         )
         return
     yield say(
-        r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability that class $k$ gives to that decision's region $\mathcal{R}_r$:"
+        r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability"
+        r" that class $k$ gives to that decision's region $\mathcal{R}_r$:"
     )
     yield show(
         rf"P(r \mid k) = \sum_{{{x} \in \mathcal{{R}}_r}} f_k({x})"
@@ -102,7 +103,8 @@ def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Itera
     models, regions = lesson.setting.models, lesson.regions
     if any(isinstance(model, Normal) for model in models):
         yield say(
-            r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
+            r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard"
+            r" normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
         )
     for k, model in enumerate(models):
         if not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
@@ -209,14 +211,16 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
         quadric, bands = analysis.bands
     except NoClosedForm:
         yield say(
-            "Each region is made of boxes, and the features are independent, so a box's probability is a product of one factor for each feature."
+            "Each region is made of boxes, and the features are independent, so a box's probability is a product of one"
+            " factor for each feature."
         )
         return
     if len(bands) > 2:
         cuts = listed(f"${brief(band.low)}$" for band in bands[1:])
         order = listed([lesson.decision(band.action) for band in bands], "then")
         yield say(
-            rf"The decision depends only on $h = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$. As $h$ rises through ",
+            rf"The decision depends only on $h = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$. As $h$ rises through"
+            " ",
             cuts,
             ", it is ",
             order,
@@ -230,12 +234,14 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
             line = projection(quadric, model)
         except NoClosedForm:
             yield say(
-                f"Both lines pass through the mean of ${lesson.symbol(k)}$. After whitening, that class is the same in every direction, so a region's probability is its share of the full angle."
+                f"Both lines pass through the mean of ${lesson.symbol(k)}$. After whitening, that class is the same in"
+                " every direction, so a region's probability is its share of the full angle."
             )
             continue
         if quadric.is_linear and isinstance(line.law, Normal):
             yield say(
-                f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and $P(h < 0) = \\Phi(-\\mu/\\sigma)$ with"
+                f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and $P(h < 0) = \\Phi(-\\mu/\\sigma)$"
+                " with"
             )
             yield show(
                 rf"\mu = {B}{T} {lesson.sub(MEAN, k)} + c {equals(line.law.mean + quadric.c)},\quad"
@@ -244,12 +250,15 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
         elif isinstance(line.law, Normal):
             u = notation.combination(zip(line.direction, map(tex, lesson.setting.x)))
             yield say(
-                f"The function $h = {formulas.polynomial(line.coefficients, 'u')}$ depends only on $u = {u}$. Under ${lesson.symbol(k)}$, $u$ is normal with mean ${brief(line.law.mean)}$ and variance ${brief(line.law.variance)}$."
+                f"The function $h = {formulas.polynomial(line.coefficients, 'u')}$ depends only on $u = {u}$. Under"
+                f" ${lesson.symbol(k)}$, $u$ is normal with mean ${brief(line.law.mean)}$ and variance"
+                f" ${brief(line.law.variance)}$."
             )
         else:
             freedom = brief(2 * line.law.parameters["shape"])
             yield say(
-                rf"Under ${lesson.symbol(k)}$, $h = {formulas.polynomial(line.coefficients, 'Q')}$, where $Q$ is $\chi^2$ with ${freedom}$ degrees of freedom, a sum of squares of standardized parts of ${x}$."
+                f"Under ${lesson.symbol(k)}$, $h = {formulas.polynomial(line.coefficients, 'Q')}$, where $Q$ is"
+                rf" $\chi^2$ with ${freedom}$ degrees of freedom, a sum of squares of standardized parts of ${x}$."
             )
 
 
@@ -346,7 +355,8 @@ def risk(lesson: Lesson) -> Iterator[Block]:
         for k, own in enumerate(analysis.class_risks):
             pairs = [([row[k]], chances[k]) for row, chances in zip(setting.loss, analysis.confusion) if row[k] != 0]
             yield show(
-                rf"{lesson.sub('R', k)} = \sum_r L(r, {lesson.symbol(k)})\, P(r \mid {lesson.symbol(k)}) {formulas.worked(weighted_sum(pairs), (n for _, n in pairs), own)}"
+                rf"{lesson.sub('R', k)} = \sum_r L(r, {lesson.symbol(k)})\, P(r \mid {lesson.symbol(k)})"
+                f" {formulas.worked(weighted_sum(pairs), (n for _, n in pairs), own)}"
             )
     else:
         yield say("The risk is the mean loss: each loss, times the probability that it is incurred.")
@@ -381,7 +391,8 @@ def comparison(lesson: Lesson) -> Iterator[Block]:
 @titled("Each feature alone")
 def features(lesson: Lesson) -> Iterator[Block]:
     yield say(
-        "Dropping the other features leaves each class's marginal distribution. The Bayes rule on that one feature has these thresholds and this error:"
+        "Dropping the other features leaves each class's marginal distribution. The Bayes rule on that one feature has"
+        " these thresholds and this error:"
     )
     rows = []
     for name, alone in zip(lesson.features, lesson.features_alone):

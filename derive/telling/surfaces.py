@@ -51,7 +51,8 @@ def boundaries(lesson: Lesson) -> Iterator[Block]:
         )
     else:
         yield say(
-            "Each pair of decisions ties on a surface $h = 0$, and the first of the pair is the better where $h > 0$. A decision is taken where it beats all the others."
+            "Each pair of decisions ties on a surface $h = 0$, and the first of the pair is the better where $h > 0$. A"
+            " decision is taken where it beats all the others."
         )
     for (r, s), surface in analysis.surfaces.items():
         name = f"h({lesson.x})" if len(pairs) == 1 else f"h_{{{r + 1},{s + 1}}}({lesson.x})"
@@ -155,7 +156,8 @@ def conic(lesson: Lesson) -> Iterator[Block]:
     else:
         yield say(f"The determinant of the matrix ${A}$ of second-degree terms tells the kind of conic:")
         yield show(
-            rf"\lvert {A} \rvert {relation(a, d, h)} {put(a, brief)} \cdot {put(d, brief)} - \left({brief(h)}\right)^2 {notation.after(relation(a, d, h), volume)}"
+            rf"\lvert {A} \rvert {relation(a, d, h)} {put(a, brief)} \cdot {put(d, brief)}"
+            rf" - \left({brief(h)}\right)^2 {notation.after(relation(a, d, h), volume)}"
         )
         yield say(
             "It is ",
@@ -169,13 +171,15 @@ def conic(lesson: Lesson) -> Iterator[Block]:
         level = quadric.canonical[2]
         yield say("The centre is where the gradient of $h$ vanishes:")
         yield show(
-            rf"\mathbf{{x}}_0 = -\tfrac{{1}}{{2}} {A}^{{-1}} {B} {relation(*found.centre)} {column(found.centre)},\quad h(\mathbf{{x}}_0) {equals(level)}"
+            rf"\mathbf{{x}}_0 = -\tfrac{{1}}{{2}} {A}^{{-1}} {B} {relation(*found.centre)} {column(found.centre)},\quad"
+            rf" h(\mathbf{{x}}_0) {equals(level)}"
         )
     if found.kind == "circle":
         yield show(rf"\text{{radius}} = \sqrt{{-h(\mathbf{{x}}_0) / A_{{11}}}} {equals(found.semi_axes[0])}")
     elif found.semi_axes:
         yield say(
-            rf"The axes lie along the eigenvectors of ${A}$. Each eigenvalue $\lambda$ gives a semi-axis $\sqrt{{\lvert h(\mathbf{{x}}_0) / \lambda \rvert}}$:"
+            rf"The axes lie along the eigenvectors of ${A}$. Each eigenvalue $\lambda$ gives a semi-axis"
+            r" $\sqrt{\lvert h(\mathbf{x}_0) / \lambda \rvert}$:"
         )
         names = ("minor", "major") if found.kind == "ellipse" else ("transverse", "conjugate")
         yield show(
@@ -186,9 +190,11 @@ def conic(lesson: Lesson) -> Iterator[Block]:
         )
         if found.angle is not None and found.angle.is_number:
             yield say(
-                f"The {names[0]} axis makes an angle of ${decimal(found.angle, 4)}$ degrees with the ${tex(lesson.setting.x[0])}$ axis."
+                f"The {names[0]} axis makes an angle of ${decimal(found.angle, 4)}$ degrees with the"
+                f" ${tex(lesson.setting.x[0])}$ axis."
             )
     if found.kind == "hyperbola":
         yield remark(
-            "A hyperbola has two branches, so one decision owns two separate regions, though one of them may hold almost no probability."
+            "A hyperbola has two branches, so one decision owns two separate regions, though one of them may hold"
+            " almost no probability."
         )

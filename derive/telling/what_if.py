@@ -60,7 +60,8 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
     equations = list(dict.fromkeys(slope.equation for slope in slopes if slope.equation is not None))
     if equations:
         yield say(
-            rf"A crossing satisfies $h({x}, \theta) = 0$ for every $\theta$. Differentiating that identity gives its rate of movement:"
+            rf"A crossing satisfies $h({x}, \theta) = 0$ for every $\theta$. Differentiating that identity gives its"
+            " rate of movement:"
         )
         yield show(
             *(rf"h({x}, \theta) {relation(each)} {brief(each)}" for each in equations),
@@ -71,7 +72,8 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
         rate = rf"\frac{{d{name}}}{{d\theta}}"
         if slope.equation is not None:
             yield show(
-                rf"{rate} {sign_for([slope.by_theta, slope.by_x])} -\frac{{{put(slope.by_theta, short)}}}{{{put(slope.by_x, short)}}}"
+                f"{rate} {sign_for([slope.by_theta, slope.by_x])}"
+                rf" -\frac{{{put(slope.by_theta, short)}}}{{{put(slope.by_x, short)}}}"
             )
         else:
             yield say(
@@ -81,7 +83,8 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
             )
         yield box(result(rate, slope.value))
         yield say(
-            rf"As $\theta$ rises, ${name}$ {_moves(slope.value, 'moves right; as it falls, left', 'moves left; as it falls, right')}."
+            rf"As $\theta$ rises, ${name}$"
+            f" {_moves(slope.value, 'moves right; as it falls, left', 'moves left; as it falls, right')}."
         )
 
 
@@ -93,7 +96,8 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     elif lesson.sensitivity.is_stationary(quantity):
         over, weight = (r"r \ne k", "P_k") if quantity == "error" else ("r", "L_{rk} P_k")
         yield say(
-            f"The Bayes regions make the {quantity} least, so a small shift of them changes nothing to first order. Only the weights need differentiating:"
+            f"The Bayes regions make the {quantity} least, so a small shift of them changes nothing to first order."
+            " Only the weights need differentiating:"
         )
         yield show(
             rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(r \mid k)"
@@ -101,7 +105,8 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     else:
         yield say(rf"The {quantity} depends on $\theta$ directly, and through each threshold. By the chain rule:")
         yield show(
-            rf"\frac{{d{letter}}}{{d\theta}} = \frac{{\partial {letter}}}{{\partial \theta}} + \sum_i \frac{{\partial {letter}}}{{\partial t_i}} \frac{{dt_i}}{{d\theta}}"
+            rf"\frac{{d{letter}}}{{d\theta}} = \frac{{\partial {letter}}}{{\partial \theta}}"
+            rf" + \sum_i \frac{{\partial {letter}}}{{\partial t_i}} \frac{{dt_i}}{{d\theta}}"
         )
     yield box(result(rf"\frac{{d{letter}}}{{d\theta}}", slope))
     yield say(rf"As $\theta$ rises, the {quantity} {_moves(slope, 'rises', 'falls')}.")
@@ -164,17 +169,20 @@ def vanishings(lesson: Lesson) -> Iterator[Block]:
         _theta(lesson),
         " The region of ",
         who,
-        " vanishes when even its most favourable point is only a tie: two of its ends meet, or one reaches the edge of the support.",
+        " vanishes when even its most favourable point is only a tie: two of its ends meet, or one reaches the edge of"
+        " the support.",
     )
     for value, below, _ in lesson.vanishings:
         yield box(rf"\theta {equals(value)}")
         yield say(
             "The decision ",
             who,
-            f" has a region just {'below' if below else 'above'} this value, and none just {'above' if below else 'below'} it.",
+            f" has a region just {'below' if below else 'above'} this value, and none just"
+            f" {'above' if below else 'below'} it.",
         )
     if not lesson.vanishings:
         yield box(r"\text{no such value was found}")
         yield say(
-            r"The search tried values of $\theta$ over more than twenty orders of magnitude; it is a search, not a proof."
+            r"The search tried values of $\theta$ over more than twenty orders of magnitude; it is a search, not a"
+            " proof."
         )

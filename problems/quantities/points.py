@@ -9,8 +9,8 @@ import numpy as np
 from sympy import sqrt
 
 from derive.telling import classes
-from derive.telling.outline import RULE
 from derive.telling import points as tell
+from derive.telling.outline import RULE
 from numeric import decide, families
 from numeric.estimate import Array, Estimate
 from numeric.experiment import Experiment
@@ -107,7 +107,7 @@ QUANTITIES = (
         _decisions,
         _check_decisions,
         (
-            *RULE,,
+            *RULE,
             *tell.EVIDENCE,
             tell.decisions,
         ),

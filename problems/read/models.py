@@ -135,7 +135,8 @@ class ModelReader:
         flat = not any(formula.value.has(VARIABLE) for formula in formulas)
         if len(unknown) > 1 or (flat and name not in _USUAL_CONSTANTS):
             raise InputError(
-                f"unknown name {' and '.join(sorted(unknown))}: the feature is called {aliases[-1] if self.features else 'x'}"
+                f"unknown name {' and '.join(sorted(unknown))}: the feature is called"
+                f" {aliases[-1] if self.features else 'x'}"
                 " (rename it under features), and one constant such as k may be left to find"
             )
         if any(each.has(symbol) for formula in formulas for each in formula.value.atoms(exp)):

@@ -298,7 +298,8 @@ def _with_points(problem: Problem, names: Names) -> Problem:
             and not any(map(is_list, listed))
         ):
             raise InputError(
-                f"these may be {reduced.n} observations or values of their statistic: write [[a, b, ...]] or [[a], [b], ...]"
+                f"these may be {reduced.n} observations or values of their statistic: write [[a, b, ...]] or [[a], [b],"
+                " ...]"
             )
         points, observed = [], []
         for index, entry in enumerate(listed, 1):

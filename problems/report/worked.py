@@ -142,7 +142,8 @@ def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
             yield Section(title, tuple(_told(steps[len(shared) :], seen, f"in case {number}")))
     for border in solution.borders:
         yield remark(
-            f"The border ${notation.brief(border)} = 0$ between two cases is not covered; give the symbols values to solve it."
+            f"The border ${notation.brief(border)} = 0$ between two cases is not covered; give the symbols values to"
+            " solve it."
         )
     for doubt in solution.unproved:
         yield remark(Strong("Not proved:"), Plain(f" {doubt}."))
