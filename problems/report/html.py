@@ -40,11 +40,11 @@ def page(document: Document, font: bool = True) -> str:
     )
 
 
-def fragment(document: Document, font: bool = True) -> str:
-    """For a notebook or another page: its styles reach nothing outside it."""
+def fragment(document: Document, font: bool = True, room: float = _ROOM) -> str:
+    """For a notebook or another page: its styles reach nothing outside it. Formulas are broken to `room` ems."""
     elements = list(in_order(document.body))
     headings = {at: element for at, element in enumerate(elements) if isinstance(element, Heading)}
-    writer = _Writer()
+    writer = _Writer(room)
     parts = [f"<h1>{escaped(document.title)}</h1>"] if document.title else []
     if document.contents:
         depth = contents_depth(headings.values())
@@ -98,6 +98,9 @@ def font_style() -> str:
 class _Writer:
     cell = ""  # attributes of a table's cell
 
+    def __init__(self, room: float = _ROOM) -> None:
+        self.room = room
+
     def text(self, text: str) -> str:
         return escaped(text)
 
@@ -141,7 +144,9 @@ class _Writer:
             case Code(text):
                 return "<pre>" + _entities("\n".join(code_lines(text))) + "</pre>"
             case Equation():
-                return "\n".join(self.display(panel, element.boxed) for panel in breaking.panels(element, _ROOM, True))
+                return "\n".join(
+                    self.display(panel, element.boxed) for panel in breaking.panels(element, self.room, True)
+                )
             case Table():
                 table = tables.squared(element)
                 header = f"<thead>{self.row(table.header, 'th')}</thead>" if table.header else ""
@@ -159,6 +164,7 @@ class _MathJaxWriter(_Writer):
     cell = ' style="padding: 0.2em 0.7em; border-bottom: 1px solid #ccc"'
 
     def __init__(self, image_source: Callable[[bytes], str]) -> None:
+        super().__init__()
         self.image_source = image_source
 
     def text(self, text: str) -> str:

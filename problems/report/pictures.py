@@ -45,10 +45,12 @@ def drawn(figure: Figure, formats: Iterable[str] = ("svg", "pdf", "png")) -> Pic
             if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # it writes mathtext
                 axis.set_major_formatter(StrMethodFormatter("{x:g}"))
                 axis.set_minor_formatter(NullFormatter())
+        if engine := canvas.get_layout_engine():  # once, where saving would draw everything twice for each format
+            engine.execute(canvas)
+            canvas.set_layout_engine(None)
         for kind in formats:
             file = io.BytesIO()
             canvas.savefig(file, format=kind, dpi=160, metadata=_UNDATED[kind])
-            canvas.set_layout_engine("none")  # laid out once, for all the formats
             images[kind] = file.getvalue()
     return Picture(figure.name, figure.caption, images, figure.size)
 

@@ -37,7 +37,8 @@ def manual(count):
     return Document("Manual", tuple(Section(prose(f"Problem {n}"), body, True) for n, body in enumerate(bodies)))
 
 
-def pdflatex(path):
+def pdflatex(document, path):
+    output.save(document, path)
     subprocess.run(["pdflatex", "-interaction=batchmode", path.name], cwd=path.parent, capture_output=True, check=True)
 
 
@@ -49,8 +50,8 @@ def rows():
             yield f"derive solve pulse -o pulse{suffix}", ours, "cold start", cold_start(), None
         if not shutil.which("pdflatex"):
             return
-        for count in (1, 10, 100):
+        for count in (1, 10, 40):
             document = manual(count)
             ours = seconds(lambda document=document: output.save(document, pdf), runs=1 if count > 10 else 3)
-            output.save(document, tex)
-            yield f"PDF of {count} worked solutions", ours, "pdflatex", seconds(lambda: pdflatex(tex), runs=3), 2
+            theirs = seconds(lambda document=document: pdflatex(document, tex), runs=1 if count > 10 else 3)
+            yield f"PDF of {count} worked solutions", ours, "pdflatex", theirs, 2

@@ -64,7 +64,7 @@ def test_a_jump_is_upright():
 
 def test_a_far_threshold_is_named_and_does_not_stretch_the_axis():
     axes = drawn(normals((0, 1), (3, 1.01)), "densities").axes[0]
-    assert -6 < axes.get_xlim()[0] and axes.get_xlim()[1] < 9
+    assert axes.get_xlim()[0] > -6 and axes.get_xlim()[1] < 9
     assert any("← at −601.5" in text.get_text() for text in axes.texts)  # the roots add up to -600
 
 

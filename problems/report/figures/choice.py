@@ -139,7 +139,8 @@ class _Chooser:
                 "statistic", caption, lambda canvas: space.draw_statistic(canvas, self.scene, self.statistic())
             )
         else:
-            caption = "Simulated points, projected on the two directions that part the classes best."
+            points = "The data" if problem.fitted else "Simulated points"
+            caption = f"{points}, projected on the two directions that part the classes best."
             caption += f" Crosses mark the errors of {rule}, which sees every feature." * self.decides_classes
             yield _figure("projection", caption, lambda canvas: space.draw_projection(canvas, self.scene), _SQUARE)
 

@@ -94,8 +94,9 @@ def _densities(axes: Any, scene: Scene, regions: Regions, weights: Array, span: 
 
 def draw_error(axes: Any, scene: Scene, k: int, x: Array, heights: Array, where: Array | None = None) -> None:
     """The hatching is drawn again over all the tints, for where errors overlap: SVG loses it on a transparent one."""
+    label = f"{scene.classes[k]} misclassified" if len(scene.models) <= 4 else ""
     look = {"where": where, "linewidth": 0, "edgecolor": style.colour(k), "hatch": style.hatch(k)}
-    axes.fill_between(x, heights, facecolor=style.tint(k, 0.2), label=f"{scene.classes[k]} misclassified", **look)
+    axes.fill_between(x, heights, facecolor=style.tint(k, 0.2), label=label, **look)
     if len(scene.models) > 2:
         axes.fill_between(x, heights, facecolor="none", zorder=1.5, **look)
 
@@ -140,7 +141,7 @@ def _frame(axes: Any, scene: Scene, regions: Regions, span: Range, heights: Rang
     for at, threshold in enumerate(inside):
         axes.axvline(threshold, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
         close_left, close_right = (
-            0 <= other < len(inside) and abs(inside[other] - threshold) * letters < 8 for other in (at - 1, at + 1)
+            0 <= other < len(inside) and abs(inside[other] - threshold) * letters < 10 for other in (at - 1, at + 1)
         )
         if not (close_left and close_right):
             align = "left" if close_left else "right" if close_right else "center"

@@ -1,4 +1,4 @@
-"""More features than can be drawn: simulated points, seen through the rule's own statistic or in projection."""
+"""More features than can be drawn: points seen through the rule's own statistic or in projection."""
 
 from __future__ import annotations
 
@@ -51,6 +51,9 @@ def draw_projection(canvas: Any, scene: Scene) -> None:
     centre = scene.priors @ means
     best = np.linalg.svd(np.sqrt(scene.priors)[:, None] * (means - centre) @ whitener)[2][:2]
     shown = [sample[: max(10, round(600 * prior))] for prior, sample in zip(scene.priors, scene.samples)]
+    if scene.data is not None:
+        shown = [scene.data[0][scene.data[1] == k] for k in range(len(shown))]
+        shown = [rows[:: 1 + len(rows) // 400] for rows in shown]
     points = (np.concatenate(shown) - centre) @ whitener @ best.T
     plane.draw_samples(axes, points, np.repeat(np.arange(len(shown)), list(map(len, shown))), scene.classes)
     wrong = np.concatenate([scene.is_wrong(scene.decide(sample), k) for k, sample in enumerate(shown)])

@@ -92,7 +92,7 @@ def atoms(latex: str) -> list[str]:
 
 
 def _head(atom: str) -> str:
-    return str(TOKEN.findall(atom[:40])[0]) if atom else ""
+    return found[0] if (found := TOKEN.match(atom)) else ""
 
 
 def _opened(latex: str, room: float, width: Measure) -> Iterator[str]:

@@ -37,6 +37,7 @@ def mathml(latex: str, display: bool = False) -> str:
         markup = _converter().convert_with_local_state(printable(latex), displaystyle=display)
     except LatexError as error:
         raise UnknownMaths(f"{error} in the formula {latex}") from None
+    markup = markup.replace("\u20d7", "→")  # browsers set the combining arrow beside its letter
     # Variation selectors choose a script alphabet that few fonts have.
     return markup.replace("&ApplyFunction;", APPLY).replace("\ufe00", "").replace("\ufe01", "")
 
@@ -47,11 +48,11 @@ def tree(latex: str, display: bool = True) -> Element:
 
 
 def text(node: Element) -> str:
-    return "".join(node.itertext())
+    return "".join(node.itertext()) if len(node) else node.text or ""
 
 
 def ems(length: str | None) -> float:
-    found = re.search(r"(-?[\d.]+)em", length or "")
+    found = length and re.search(r"(-?[\d.]+)em", length)
     return float(found[1]) if found else 0.0
 
 

@@ -40,6 +40,7 @@ def _character_width(character: str) -> float:
     return (0.57 if character < "\u0250" else 0.63) if character.islower() else 0.79
 
 
+@lru_cache(maxsize=8192)
 def text_width(text: str) -> float:
     return sum(map(_character_width, text))
 
@@ -54,7 +55,6 @@ def width(latex: str) -> float:
 
 
 def _size(node: Element, display: bool) -> Size:
-    display = node.get("displaystyle", str(display).lower()) == "true"
     if node.tag in ("mi", "mn", "mtext"):
         return text_width(mathml.text(node)) + (0.03 if node.tag == "mi" else 0), _LINE
     if node.tag == "mo":
@@ -63,6 +63,8 @@ def _size(node: Element, display: bool) -> Size:
         return text_width(node.text or "") + grown + mathml.ems(node.get("lspace")) + mathml.ems(
             node.get("rspace")
         ), tall
+    if style := node.get("displaystyle"):
+        display = style == "true"
     if node.tag == "mspace":
         return mathml.space(node), 0
     if node.tag == "mfrac":
@@ -88,7 +90,7 @@ def _size(node: Element, display: bool) -> Size:
     wide += sum(
         0.56 if mathml.operator(child) in mathml.RELATIONS else 0.45
         for at, child in enumerate(row)
-        if mathml.is_infix(row, at)
+        if child.tag not in ("mi", "mn") and mathml.is_infix(row, at)
     )
     if node.tag in ("msqrt", "mroot"):
         return wide + 1, tall + 0.15

@@ -21,6 +21,7 @@ def formula(latex: str, display: bool = True) -> str:
     return _node(mathml.tree(latex, display))
 
 
+@lru_cache(maxsize=4096)
 def _signs(text: str) -> str:
     return _JOIN.join(each if each.isascii() and each.isalnum() else f"\\u{{{ord(each):x}}}" for each in text)
 
