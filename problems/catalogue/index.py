@@ -55,7 +55,9 @@ def known_name(word: str) -> str:
     name = word.lower().removesuffix(".toml")
     if name not in built_in():
         mend = nearest(name[:60], built_in())
-        raise InputError(f"{word[:60]}: no such built-in problem; {mend if '?' in mend else '`derive list` names them'}")
+        raise InputError(
+            f"{word[:60]}: no such built-in problem; {mend if '?' in mend else '`derive list` names them'}"
+        )
     return name
 
 
@@ -88,7 +90,9 @@ def entries(topics: Iterable[str] = (), difficulties: Iterable[str] = ()) -> lis
     return [entry for entry in _entries() if wanted & set(entry.topics) and entry.difficulty in levels]
 
 
-def selection(problems: Sequence[str] = (), topics: Sequence[str] = (), difficulties: Sequence[str] = ()) -> list[Source]:
+def selection(
+    problems: Sequence[str] = (), topics: Sequence[str] = (), difficulties: Sequence[str] = ()
+) -> list[Source]:
     """The named problems or files, then those that the filters choose; with neither, the whole catalogue."""
     sources = [load(each) for each in dict.fromkeys(problems)]
     if topics or difficulties or not problems:

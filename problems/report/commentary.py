@@ -52,7 +52,9 @@ def _has_sections(solution: Solution) -> bool:
 def _names(solution: Solution, key: str, known: tuple[str, ...], most: int) -> list[str]:
     value = solution.problem.table.get(key, [])
     with at(solution.problem.origin), at(key):
-        return list(dict.fromkeys(choice(each, known) for each in items(value if is_list(value) else [value], most, least=0)))
+        return list(
+            dict.fromkeys(choice(each, known) for each in items(value if is_list(value) else [value], most, least=0))
+        )
 
 
 def diagrams(solution: Solution) -> list[str]:

@@ -68,7 +68,12 @@ def section(solution: Solution) -> Iterator[Content]:
     if not (found := comparisons(solution)):
         return
     rows = [
-        (Plain(each.label), each.printed, each.ours, Strong(each.verdict) if each.verdict == CONFLICTS else each.verdict)
+        (
+            Plain(each.label),
+            each.printed,
+            each.ours,
+            Strong(each.verdict) if each.verdict == CONFLICTS else each.verdict,
+        )
         for each in found
     ]
     body: list[Content] = [table(("Figure", "Printed", "Ours", "Verdict"), rows)]
@@ -145,7 +150,11 @@ def _surfaces(margin: Expr, result: Result, name: str, verdict: str) -> Iterator
         scale = 1 if shared is None else printed[shared] / ours[shared]
         yield say("An equation can be multiplied by any number, so ours is scaled to start as ", Plain(name), " does.")
         rows = [
-            (Math(notation.tex(term)), Math(notation.decimal(printed.get(term, 0), 10)), Math(notation.decimal(scale * ours.get(term, 0), 7)))
+            (
+                Math(notation.tex(term)),
+                Math(notation.decimal(printed.get(term, 0), 10)),
+                Math(notation.decimal(scale * ours.get(term, 0), 7)),
+            )
             for term in {**printed, **ours}
         ]
         yield table(("Term", "Printed coefficient", "Our coefficient"), rows)
@@ -161,7 +170,9 @@ def _surfaces(margin: Expr, result: Result, name: str, verdict: str) -> Iterator
         "Used as a classifier, with its sides assigned in the better way, ",
         Plain(name),
         f" has the error rate ${errors[0]}$. Our boundary has ${errors[1]}$. ",
-        "A second numeric method confirms both." if scored.verified and solution["error"].verified else "**These are not verified.**",
+        "A second numeric method confirms both."
+        if scored.verified and solution["error"].verified
+        else "**These are not verified.**",
         *_sides(margin, solution),
     )
     if problem.dimension == 2:
@@ -193,7 +204,11 @@ def _both_curves(margin: Expr, result: Result, name: str, errors: tuple[float, f
         axes.set(xlabel=style.label(problem.features[0]), ylabel=style.label(problem.features[1]))
         style.legend(canvas)
 
-    caption = prose("Our boundary and ", authored.words(name), f" over simulated data: {_SIMULATED} points drawn from each class's model.")
+    caption = prose(
+        "Our boundary and ",
+        authored.words(name),
+        f" over simulated data: {_SIMULATED} points drawn from each class's model.",
+    )
     return Figure("printed", caption, picture, (5.6, 4.6))
 
 

@@ -1,0 +1,50 @@
+"""`derive manual`: problems as a solutions manual or an exercise sheet."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from functools import partial
+from pathlib import Path
+
+from problems.app.commands.verify import add_selection
+from problems.catalogue.index import selection
+from problems.errors import InputError
+
+EXAMPLE = "derive manual --topic chapter-7 -o chapter-7.pdf"
+_IMAGES = {".pdf": "svg", ".html": "svg", ".tex": "pdf", ".md": "png"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_selection(parser)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", required=True, help="a .pdf, .tex, .html or .md file"
+    )
+    parser.add_argument("--sheet", action="store_true", help="write the exercises alone, with no answers")
+    parser.add_argument("--title", default="", help="the document's title")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from problems.report import output
+
+    target: Path = arguments.output
+    suffix = output.check_suffix(target)
+    if not target.parent.is_dir():
+        raise InputError(f"{target}: the folder {target.parent} does not exist; make it first")
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in arguments.problems):
+        raise InputError(f"{target}: this is one of the problems; name another file for the output")
+    sources = selection(arguments.problems, arguments.topic, arguments.difficulty)
+
+    from problems.catalogue.manual import chapter, manual
+    from problems.exams.spread import cores, progress, spread
+
+    chapters, make = [], partial(chapter, sheet=arguments.sheet, formats=[_IMAGES[suffix]])
+    with progress("solving", len(sources), True) as bar:
+        for each in spread(make, sources, cores()):
+            chapters.append(each)
+            bar.update()
+        bar.set_description(f"writing {target.name}", refresh=bar.format_dict["elapsed"] > bar.delay)
+        output.save(manual(chapters, arguments.sheet, arguments.title), target)
+    if failed := [name for each in chapters for name in each.failed]:
+        print(f"derive: these failed the numeric check, so do not trust them: {'; '.join(failed)}", file=sys.stderr)
+    return 3 if failed else 0

@@ -1,0 +1,54 @@
+"""Problems gathered as a solutions manual, or as an exercise sheet with no answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from derive.steps import Plain, prose, remark
+from problems.proofs.theorem import built_in
+from problems.read.fields import at, text
+from problems.read.schema import read_problem
+from problems.read.source import Source
+from problems.report import pictures, worked
+from problems.report.commentary import theorems
+from problems.report.document import Content, Document, Figure, Section
+from problems.solution import Solution
+
+
+@dataclass(frozen=True)
+class Chapter:
+    section: Section
+    failed: tuple[str, ...] = ()  # results and proofs that disagree with their own checks
+
+
+def chapter(source: Source, sheet: bool = False, formats: Sequence[str] = ()) -> Chapter:
+    """Figures are drawn at once in these formats, so that chapters can be made side by side."""
+    problem = read_problem(source)
+    title = prose(Plain(problem.title if "title" in problem.table else source.origin))
+    with at(source.origin), at("source"):
+        credit = [remark("Source: ", Plain(text(problem.table["source"]) + "."))] if "source" in problem.table else []
+    if sheet:
+        return Chapter(Section(title, worked.sheet(problem)))
+    solution = Solution(problem)
+    body = tuple(_drawn([*credit, *worked.body(solution)], formats))
+    unproved = [
+        name for each in (solution, *solution.parts.values()) for name in theorems(each) if not built_in(name).proved
+    ]
+    return Chapter(
+        Section(title, body, new_page=True), tuple(f"{source.origin}: {name}" for name in solution.failed + unproved)
+    )
+
+
+def _drawn(contents: Iterable[Content], formats: Sequence[str]) -> Iterator[Content]:
+    for content in contents:
+        if isinstance(content, Section):
+            yield replace(content, body=tuple(_drawn(content.body, formats)))
+        else:
+            yield pictures.drawn(content, formats) if isinstance(content, Figure) else content
+
+
+def manual(chapters: Iterable[Chapter], sheet: bool = False, title: str = "") -> Document:
+    title = title or f"Bayes decision theory: {'exercises' if sheet else 'solutions'}"
+    sections = tuple(each.section for each in chapters)
+    return Document(title, sections, contents=not sheet and len(sections) > 1)
