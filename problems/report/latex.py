@@ -68,7 +68,7 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             [
                 *notes,
                 *definitions,
-                r"\begingroup\allowdisplaybreaks\sloppy\emergencystretch=10em",
+                r"\begingroup\renewcommand{\arraystretch}{1.2}\sloppy\emergencystretch=10em",
                 "",
                 body,
                 "",
@@ -84,7 +84,6 @@ def source(document: Document, file_of: Callable[[Numbered], str], fragment: boo
             _LUALATEX if unicode_engine else _PDFLATEX,
             r"\usepackage[margin=2.5cm]{geometry}",
             r"\usepackage{amsmath,amssymb,graphicx,booktabs,longtable,float,parskip}",
-            r"\allowdisplaybreaks",
             r"\setcounter{secnumdepth}{0}",
             r"\sloppy\setlength{\emergencystretch}{10em}",
             r"\renewcommand{\arraystretch}{1.2}",
@@ -202,7 +201,8 @@ class _Writer:
 
     def display(self, panel: breaking.Panel, boxed: bool) -> str:
         if len(panel.rows) > 1 and not boxed:
-            return _environment("align*", _formula(" \\\\\n".join(panel.lines())))
+            rows = _environment("align*", _formula(" \\\\\n".join(panel.lines())))
+            return f"\\begingroup\\allowdisplaybreaks\n{rows}\n\\endgroup" if panel.is_long else rows
         body = _formula(panel.latex())
         body = rf"\boxed{{{body}}}" if boxed else body
         body = rf"\fitted{{{body}}}" if panel.oversize else body

@@ -29,7 +29,6 @@ from problems.report.maths.typst import formula, string
 _ROOM = 41.0  # ems in a line of assets/document.typ
 _INCHES = 6.25
 _CODE_COLUMNS = 86
-_ROWS_KEPT_TOGETHER = 6
 
 
 def pdf(document: Document) -> bytes:
@@ -144,7 +143,7 @@ def _display(panel: breaking.Panel, boxed: bool) -> str:
         body = formula(panel.latex())
     else:
         body = " \\\n".join(f"{formula(left)} & {_continued(right)}" for left, right in panel.rows)
-    if len(panel.rows) > _ROWS_KEPT_TOGETHER:
+    if panel.is_long:
         return f"#long({str(boxed).lower()}, $ {body} $)"
     if boxed:
         return f"#fitted(framed($ {body} $))"

@@ -13,6 +13,7 @@
 #show math.equation.where(block: true): set block(spacing: 1.15em)
 #show math.equation.where(block: true): set par(leading: 0.7em)
 #show raw: set text(size: 8.5pt)
+#show raw.where(block: true): set block(width: 100%, fill: luma(245), inset: (x: 0.4em, y: 0.7em))
 
 #let words(..options) = text(font: serif, ..options)
 #let framed(body) = box(stroke: 0.5pt, inset: (x: 0.7em, y: 0.6em), body)

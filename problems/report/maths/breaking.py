@@ -56,6 +56,11 @@ class Panel:
     rows: tuple[Row, ...]
     oversize: bool = False
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it may continue on the next page."""
+        return len(self.rows) > 6
+
     def lines(self) -> list[str]:
         if len(self.rows) == 1:
             return [" ".join(self.rows[0]).strip()]
