@@ -64,7 +64,7 @@ def _own_distances(points: Array) -> Array:
     return squared_distances(points, points.mean(0), np.atleast_2d(np.cov(points.T)))
 
 
-def _normal(x: Array, mean: float, sd: float) -> Array:
+def _normal(x: Array, mean: Array, sd: float) -> Array:
     return np.exp(-0.5 * ((x - mean) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
 
 
@@ -130,8 +130,8 @@ def isotropic_distance(random: Random) -> Iterator[Trial]:
 def singular_covariance(random: Random) -> Iterator[Trial]:
     for d in (2, 3, 7, 20):
         ranks = [np.linalg.matrix_rank(np.cov(random.normal(size=(d, n))), 1e-11) for n in (d, d + 1)]
-        yield same("the rank of the covariance of d points, and of d + 1", [d - 1, d], ranks, 0)
-    yield same("the entries on and above the diagonal, counted for d = 104", 5460, len(np.triu_indices(104)[0]), 0)
+        yield same("the rank of the covariance of d points, and of d + 1", [d - 1, d], ranks)
+    yield same("the entries on and above the diagonal, counted for d = 104", 5460, len(np.triu_indices(104)[0]))
 
 
 def bayes_formula(random: Random) -> Iterator[Trial]:

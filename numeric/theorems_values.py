@@ -16,7 +16,7 @@ import numpy as np
 Array = Any  # of Decimals: an axis for each thing that letters vary with, then rows and columns
 OUTCOMES = 4  # equally likely, so that a mean is a finite decimal
 CONTEXT = decimal.Context(prec=60, Emax=999, Emin=-999)
-LARGE, SMALL, NOISE = Decimal("1e15"), Decimal("1e-12"), Decimal("1e-35")
+LARGE, SMALL, NOISE = Decimal("1e15"), Decimal("1e-18"), Decimal("1e-35")
 PI = Decimal("3.14159265358979323846264338327950288419716939937510582097494459")
 SIGNS = {"=": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "!=": {-1, 1}}
 
@@ -147,7 +147,7 @@ class _Evaluation:
                 return self._eye(instance.size(formula.shape[0]))
             case "grid":
                 entries = np.concatenate(np.broadcast_arrays(*args), -1)
-                return entries.reshape(*entries.shape[:-2], *formula.shape)
+                return entries.reshape(*entries.shape[:-2], *map(instance.size, formula.shape))
             case "group":
                 return args[0]
             case "add":

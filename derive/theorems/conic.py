@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 from derive.theorems.decisions import P1, P2
 from derive.theorems.distances import squared_distance
 from derive.theorems.normals import discriminant
@@ -98,10 +100,12 @@ def general_conic() -> Proof:
         r"Subtract. The terms in $2\pi$ cancel.",
     )
     proof.define("Read off, from the two distances, what multiplies each power of $x$ and $y$.", *_coefficients())
+    proof.conclude(*_coefficients())
     proof.conclude(chain.to(_polynomial(), "With these names the difference is a polynomial of second degree.").end())
     proof.say(
         "The boundary is the conic on which this is zero, and the first class wins where it is positive. Unless it "
-        "degenerates, it is an ellipse, a parabola or a hyperbola as $k_{xy}^2 - 4 k_{xx} k_{yy}$ is negative, zero or positive."
+        "degenerates, it is an ellipse, a parabola or a hyperbola as $k_{xy}^2 - 4 k_{xx} k_{yy}$ is "
+        "negative, zero or positive."
     )
     case = proof.case("Equal covariances")
     case.assume(
@@ -133,10 +137,15 @@ def _code(term: Term, level: int = 0) -> str:
     return text if own >= level else f"({text})"
 
 
+def _folded(formula: str) -> str:
+    lines = textwrap.wrap(formula, 62)
+    return formula if len(lines) == 1 else "(\n        " + "\n        ".join(lines) + "\n    )"
+
+
 def source(language: str) -> str:
     """The proved formula as a `python` or `c` source file, written from the terms that the proof checks."""
     names, results = [_code(name) for name in PARAMETERS], [_code(name) for name in COEFFICIENTS]
-    steps = [(_code(fact.left), _code(fact.right)) for fact in formulas()]
+    steps = [(_code(fact.left), _folded(_code(fact.right))) for fact in formulas()]
     about = (
         "The boundary of two normal classes in the plane.",
         "Class i has mean (ui, vi), covariance [[ai, bi], [bi, ci]] and prior Pi.",

@@ -70,17 +70,19 @@ def bayes_formula() -> Proof:
     chain = proof.chain(over_classes(posterior)).to(over_classes(joint) / evidence, "Add up the posteriors.")
     chain.to(1, "The evidence is just what makes them sum to 1.")
 
+    full = equal(posterior, prior * likelihood / over_classes(prior * likelihood))
+    proof.show("So Bayes' formula in full is this. Below the line, $k$ runs over all the classes.", full)
+    proof.conclude(full)
+
     case = proof.case("A continuous feature, as a limit", fresh=True)
     h, mean_density, density = letter("h"), letter(r"\bar f_k(h)", varies="k"), letter("f_k(x)", varies="k")
     case.assume(
-        r"One exact value $x$ has probability 0. So let $B$ be the event that the feature falls between $x$ and $x + h$.",
+        r"One exact value $x$ has probability 0. So let $B$ be the event that the feature falls between "
+        r"$x$ and $x + h$.",
         *positive(h, over_classes(prior * likelihood)),
     )
     case.define("The average density of class $k$ on that interval:", equal(mean_density, likelihood / h))
-    case.assume(
-        "The formula found above holds for this $B$.",
-        equal(posterior, prior * likelihood / over_classes(prior * likelihood)),
-    )
+    case.recall("The formula holds for this $B$ as for any.", full)
     chain = case.chain(posterior)
     chain.to(
         prior * h * mean_density / over_classes(prior * h * mean_density),
@@ -112,10 +114,12 @@ def bayes_formula() -> Proof:
 
 def bayes_optimality() -> Proof:
     proof = Proof().part("Two classes: the error of any rule")
+    proof.say("The classes have the priors $P_1$ and $P_2$, and the densities $f_1$ and $f_2$.")
     f1, f2, delta = letters(r"f_1(x) f_2(x) \delta(x)", varies="x")
     error = letter(r"P_e(\delta)")
     proof.assume(
-        r"A rule is a function $\delta$: at $x$ it decides the first class with probability $\delta(x)$. An ordinary rule "
+        r"A rule is a function $\delta$: at $x$ it decides the first class with probability $\delta(x)$. "
+        r"An ordinary rule "
         "takes the values 0 and 1 only, but a rule that tosses coins is covered too.",
         *_between_0_and_1(delta),
     )
@@ -174,14 +178,17 @@ def error_integrals() -> Proof:
     f1, f2, delta = letters(r"f_1(x) f_2(x) \delta(x)", varies="x")
     error, (t, s, u) = letter("P_e"), letters("t t_1 t_2")
     proof = Proof().part("Any two regions")
+    proof.say("The classes have the priors $P_1$ and $P_2$, and the densities $f_1$ and $f_2$.")
     proof.define(
-        r"Let $\delta(x)$ be 1 in the region $R_1$ where the first class is decided, and 0 in the rest, $R_2$. The error "
+        r"Let $\delta(x)$ be 1 in the region $R_1$ where the first class is decided, and 0 in the rest, "
+        r"$R_2$. The error "
         "is the probability of the first class with $x$ in $R_2$, or the second class with $x$ in $R_1$.",
         equal(error, integral((1 - delta) * P1 * f1 + delta * P2 * f2, "x")),
     )
     chain = proof.chain(error).to(
         P1 * integral((1 - delta) * f1, "x") + P2 * integral(delta * f2, "x"),
-        "Split the integral and take out the priors. What is left is $f_1$ integrated over $R_2$, and $f_2$ over $R_1$.",
+        "Split the integral and take out the priors. What is left is $f_1$ integrated over $R_2$, and "
+        "$f_2$ over $R_1$.",
     )
     proof.conclude(chain.end())
 
@@ -196,7 +203,7 @@ def error_integrals() -> Proof:
 
     case = proof.case("One threshold", fresh=True)
     (F1,), (F2,) = distribution(case, t)
-    case.assume(
+    case.define(
         "The first class is decided below $t$ and the second above, so the two integrals are tails.",
         equal(error, P1 * integral(f1, "x", t) + P2 * integral(f2, "x", None, t)),
     )
@@ -209,7 +216,7 @@ def error_integrals() -> Proof:
 
     case = proof.case("Two thresholds", fresh=True)
     (F1s, F1u), (F2s, F2u) = distribution(case, s, u)
-    case.assume(
+    case.define(
         "The first class is decided between $t_1$ and $t_2$, and the second on both sides.",
         equal(error, P1 * (integral(f1, "x", None, s) + integral(f1, "x", u)) + P2 * integral(f2, "x", s, u)),
     )
@@ -226,7 +233,11 @@ def conditional_risk() -> Proof:
     prior, density, evidence = letter("P_k", varies="k"), letter("f_k(x)", varies="kx"), letter("p(x)", varies="x")
     loss, risk = letter("L_{ik}", varies="ik"), letter("R_i(x)", varies="ix")
     proof = Proof().part("The conditional risk")
-    proof.assume("The evidence:", equal(evidence, over_classes(prior * density)), *positive(evidence))
+    proof.assume(
+        "Class $k$ has prior $P_k$ and density $f_k$. The evidence is:",
+        equal(evidence, over_classes(prior * density)),
+        *positive(evidence),
+    )
     proof.define("The posteriors, by Bayes' formula:", equal(posterior, prior * density / evidence))
     proof.define(
         "$L_{ik}$ is the loss for decision $i$ when the class is $k$. The conditional risk is its mean, given $x$.",
@@ -240,7 +251,7 @@ def conditional_risk() -> Proof:
 
     case = proof.case("Zero-one loss", fresh=True)
     hit, own = letter("[i = k]", varies="ik"), letter(r"P(\omega_i \mid x)", varies="ix")
-    case.assume("From above:", equal(risk, over_classes(loss * posterior)), equal(over_classes(posterior), 1))
+    case.recall("Two facts are needed.", equal(risk, over_classes(loss * posterior)), equal(over_classes(posterior), 1))
     case.define(
         "The bracket $[i = k]$ is 1 when $i = k$ and 0 otherwise, so it picks one term of a sum.",
         equal(own, over_classes(hit * posterior)),
@@ -252,7 +263,7 @@ def conditional_risk() -> Proof:
     case.conclude(chain.to(1 - own, "The first sum is 1, and the second is one posterior.").end())
     case.say("So the least risk goes with the largest posterior.")
 
-    case = proof.case("No rule has a smaller risk than the least conditional risk gives", fresh=True)
+    case = proof.case("The least conditional risk gives the least overall risk", fresh=True)
     share, least = letter(r"\delta_i(x)", varies="ix"), letter("R^*(x)", varies="x")
     case.assume(
         r"At $x$ a rule takes decision $i$ of $N$ with probability $\delta_i(x)$.",
@@ -270,16 +281,16 @@ def conditional_risk() -> Proof:
     case.conclude(chain.to(integral(least * evidence, "x"), "The probabilities of the decisions sum to 1.").end())
     case.say("The right side is the risk of the rule that always takes a decision of least conditional risk.")
     utility = letter("U_{ik}", varies="ik")
-    case = proof.case(fresh=True)
-    case.assume(
-        "A utility is a loss with its sign changed.", equal(utility, -loss), equal(risk, over_classes(loss * posterior))
-    )
+    case = proof.case()
+    case.define("A utility is a loss with its sign changed.", equal(utility, -loss))
     case.show("So the largest expected utility is the least risk.", equal(over_classes(utility * posterior), -risk))
+    case.say("With $U = I$, that is the largest posterior again.")
 
     case = proof.case("The division by the evidence matters for the value", fresh=True)
     f1, f2, p = letters("f_1(x) f_2(x) p(x)")
     case.say(
-        "Texts sometimes write prior times density where the posterior belongs. The decision is the same, because every "
+        "Texts sometimes write prior times density where the posterior belongs. The decision is the same, "
+        "because every "
         "risk is multiplied by the same positive $p(x)$. The number is not the risk."
     )
     case.assume(
@@ -331,7 +342,8 @@ def feature_selection() -> Proof:
 
     case = proof.case("A feature that fails the test may still be needed", fresh=True)
     case.say(
-        "Take two features with values 0 and 1, and equal priors. In the first class they agree: $(0,0)$ and $(1,1)$ have "
+        "Take two features with values 0 and 1, and equal priors. In the first class they agree: $(0,0)$ "
+        "and $(1,1)$ have "
         "probability $1/2$ each. In the second they differ: $(0,1)$ and $(1,0)$. Integrals become sums."
     )
     quarter = Fraction(1, 4)
@@ -352,7 +364,8 @@ def anderson_posterior() -> Proof:
     p1, p2 = letter(r"p(1 \mid x)"), letter(r"p(2 \mid x)")
     proof = Proof().part("Anderson's discriminant function")
     proof.assume(
-        "$C_{rk}$ is the cost of deciding $r$ when the class is $k$. Right decisions are free, and there are two classes.",
+        "$C_{rk}$ is the cost of deciding $r$ when the class is $k$. Right decisions are free, and there "
+        "are two classes.",
         *positive(C12, C21),
         relate(p1, ">=", 0),
         relate(p2, ">=", 0),

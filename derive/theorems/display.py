@@ -39,7 +39,7 @@ def _product(left: Term, right: Term) -> tuple[str, int]:
 
     first = _fence(latex(left)) if inner(left, right) else latex(left) if _leads(left) else _at(_PRODUCT, left)
     second = _fence(latex(right)) if inner(right, left) else _unsigned(_OPEN, right)
-    figure = second[0].isdigit() or (second.startswith(r"\frac") and first[-1].isdigit() and left.op == "number")
+    figure = second[0].isdigit() or (second.startswith(r"\frac") and (first[-1].isdigit() or left.op == "number"))
     gap = r" \cdot " if figure else r"\," if first.endswith(")") or second.startswith(("p(", "P(")) else " "
     return first + gap + second, _OPEN if _write(right)[1] == _OPEN else _PRODUCT
 

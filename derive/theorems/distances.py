@@ -49,7 +49,9 @@ def _rescale(proof: Proof, index: str = "") -> tuple[Term, Term, Term, Term, Ter
     x, y, k, b = map(named, "xykb")
     mx, my, sx, sy = named("m", "x"), named("m", "y"), named(r"\sigma", "x"), named(r"\sigma", "y")
     proof.assume(
-        "Every value of the feature is scaled and shifted in the same way, the random one and the measured one.",
+        "Now there are $d$ features, and feature $j$ has its own scale and shift."
+        if index
+        else "$X$ is the feature as a random variable, and $x$ one measured value. Both are scaled and shifted.",
         relate(k, "!=", 0),
         equal(Y, k * X + b),
         equal(y, k * x + b),
@@ -87,7 +89,6 @@ def standardized_invariance() -> Proof:
     proof = Proof().part("What is given")
     _rescale(proof)
     several = proof.case("Several features", fresh=True)
-    several.say("Now there are $d$ features, and feature $j$ has its own scale $k_j$ and shift $b_j$.")
     x, y, mx, my, sx, sy = _rescale(several, "j")
     k = letter("k_{j}", varies="j")
     chain = several.chain(total(((y - my) / sy) ** 2, "j", "d"))
@@ -146,12 +147,12 @@ def mahalanobis_invariance() -> Proof:
     x, m = letters("x m_x", 2)
     case.assume(
         "Take two features, and a singular map that copies the first into both.",
-        equal(Cx := C, identity(2)),
+        equal(C, identity(2)),
         equal(m, column(0, 0)),
         equal(x, column(0, 1)),
         equal(A, grid([1, 0], [1, 0])),
     )
-    case.show("The new covariance has no inverse, so the new distance does not exist.", equal(det(A * Cx * A.T), 0))
+    case.show("The new covariance has no inverse, so the new distance does not exist.", equal(det(A * C * A.T), 0))
     B = letter("B", 1, 2)
     case.assume("Or take the map that keeps the first feature only.", equal(B, grid([1, 0])))
     case.show(
@@ -249,11 +250,7 @@ def whitening() -> Proof:
     white = chain.to(identity("d"), "The powers of $D$ cancel.").end(keep=False)
 
     case = proof.case("The new features are uncorrelated, with mean 0 and variance 1", fresh=True)
-    case.assume(
-        "From here on only this property of $W$ matters, so any other matrix that has it whitens too.",
-        white,
-        being(W, "invertible"),
-    )
+    case.recall("Here only this property of $W$ matters, so any other matrix that has it whitens too.", white)
     case.assume(
         "$X$ is a random vector with mean $m$ and covariance $C$.", equal(m, expect(X)), equal(C, covariance_of(X, m))
     )

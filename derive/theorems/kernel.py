@@ -1,4 +1,4 @@
-"""What follows from a set of facts: that a term is defined, that a relation holds, that two relations are equivalent."""
+"""What follows from a set of facts: that a relation or a property holds, or that two relations are equivalent."""
 
 from __future__ import annotations
 
@@ -18,14 +18,12 @@ from derive.theorems.scalars import (
     NONZERO,
     ONE,
     POSITIVE,
-    ZERO,
     Effort,
     Ratio,
     number,
 )
-from derive.theorems.terms import RELATIONS, SCALAR, Fact, Term, TooLarge, being, relate, whole
+from derive.theorems.terms import AVERAGES, RELATIONS, SCALAR, Fact, Term, TooLarge, being, relate, whole
 
-_AVERAGES = ("expect", "sum", "integral")
 _LEVELS = {"positive definite": DEFINITE, "positive semidefinite": SEMIDEFINITE}
 
 
@@ -286,16 +284,18 @@ class Kernel:
         return self.scalars.shows(gap.value, frozenset(RELATIONS[fact.kind])) or self._holds_inside(fact)
 
     def _cancels(self, fact: Fact, gap: Form) -> bool:
-        """A difference is zero if it vanishes when multiplied by a matrix whose inverse the equation mentions."""
-        if gap.shape == SCALAR:
-            return self.scalars.signs_of(gap.value.top) == ZERO
-        matrices = self.matrices
+        """A difference is zero if it vanishes when multiplied by matrices whose inverses the equation mentions."""
         needs = {need: None for side in fact.terms for part in side.parts() if (need := condition(part))}
-        sums = [self.form(need.left) for need in needs if need.kind == "invertible"]
-        for form in [form for form in sums if len(form.words) > 1][:6]:
-            if form.shape[1] == gap.shape[0] and matrices.is_zero(matrices.multiply(form, gap)):
-                return True
-            if form.shape[0] == gap.shape[1] and matrices.is_zero(matrices.multiply(gap, form)):
+        forms = [self.form(need.left) for need in needs if need.kind == "invertible"][:5]
+        if gap.shape == SCALAR or all(len(form.words) == 1 for form in forms):
+            return False
+        multiply, gaps = self.matrices.multiply, [gap]
+        for _ in range(2):
+            gaps = [
+                *(multiply(form, each) for each in gaps for form in forms if form.shape[1] == gap.shape[0]),
+                *(multiply(each, form) for each in gaps for form in forms if form.shape[0] == gap.shape[1]),
+            ]
+            if any(map(self.matrices.is_zero, gaps)):
                 return True
         return False
 
@@ -305,9 +305,9 @@ class Kernel:
     def _holds_inside(self, fact: Fact) -> bool:
         """Expectations, sums and integrals over the whole space keep a weak inequality."""
         left, right = map(self._unfolded, fact.terms)
-        if whole(right) == 0 and left.op in _AVERAGES:
+        if whole(right) == 0 and left.op in AVERAGES:
             right = Term(left.op, (right,), SCALAR, left.data)
-        if left.op not in _AVERAGES or (left.op, left.data) != (right.op, right.data):
+        if left.op not in AVERAGES or (left.op, left.data) != (right.op, right.data):
             return False
         if len(left.args) > 1 or frozenset(RELATIONS[fact.kind]) not in (NONNEGATIVE, NONPOSITIVE):
             return False

@@ -94,14 +94,11 @@ def quadratic_threshold() -> Proof:
     ).conclude()
 
     case.part("The threshold moves toward the less likely class")
-    t = letter("t")
-    case.define("Call the threshold $t$.", equal(t, threshold))
+    t, centre = letters(r"t \bar{m}")
+    case.define(r"Call the threshold $t$, and the midpoint $\bar{m}$.", equal(t, threshold), equal(centre, middle))
     case.assume("Number the classes so that the second is the less likely.", relate(P1, ">", P2))
-    chain = case.chain((t - middle) / (m2 - middle))
-    chain.to(
-        2 * s**2 / (m2 - m1) ** 2 * ln(P1 / P2),
-        "Compare the way from the midpoint to $t$ with the way from the midpoint to $m_2$.",
-    )
+    chain = case.chain((t - centre) * (m2 - centre))
+    chain.to(s**2 / 2 * ln(P1 / P2), "Multiply the way from the midpoint to $t$ by the way from the midpoint to $m_2$.")
     case.conclude(chain.to(0, "The logarithm of a number above 1 is positive.", ">").end())
     case.say("The two ways have the same sign, so $t$ lies on the side of $m_2$: the likelier class gets more room.")
     return proof
@@ -138,14 +135,13 @@ def normal_discriminant() -> Proof:
 
     case = proof.case("The surface is a quadric", fresh=True)
     case.assume(
+        "Take two normal classes.", being(C1, "positive definite"), being(C2, "positive definite"), *positive(P1, P2)
+    )
+    case.define(
         "Write both discriminants in the form found above.",
-        being(C1, "positive definite"),
-        being(C2, "positive definite"),
-        *positive(P1, P2),
         equal(g1, discriminant(x, m1, C1, P1)),
         equal(g2, discriminant(x, m2, C2, P2)),
     )
-    rest = HALF * ln(det(C2) / det(C1)) + ln(P1 / P2)
     chain = case.chain(g1 - g2)
     chain.to(
         HALF * squared_distance(x, m2, C2)
@@ -160,7 +156,7 @@ def normal_discriminant() -> Proof:
         + HALF * (m2.T * C2.inv * m2 - m1.T * C1.inv * m1)
     )
     chain.to(
-        quadric + rest.args[0] + rest.args[1],
+        quadric + HALF * ln(det(C2) / det(C1)) + ln(P1 / P2),
         "Multiply out and collect. The two cross terms of each class are equal, because its covariance is symmetric.",
     )
     case.conclude(chain.end())
@@ -198,10 +194,11 @@ def lda_discriminant() -> Proof:
         "A number equals its own transpose, so the two cross terms are the same.",
         using=[symmetric],
     )
-    chain.to(linear(mk, pk) - (HALF * square + constant), "Put last all that does not mention the class.")
+    common = HALF * square + D / 2 * ln(2 * PI) + HALF * ln(det(S))
+    chain.to(linear(mk, pk) - common, "Gather in the last bracket all that does not depend on the class.")
 
     proof.part("The quadratic term cancels")
-    proof.define("Name the two parts.", equal(dk, linear(mk, pk)), equal(c, HALF * square + constant))
+    proof.define("Name the two parts.", equal(dk, linear(mk, pk)), equal(c, common))
     proof.define("Any other class $j$ has its own:", equal(gj, ln(pj * _density(x, mj, S))), equal(dj, linear(mj, pj)))
     rule = proof.restate(relate(gk, ">", gj)).to(
         relate(dk - c, ">", dj - c), "Compare the two classes. They share $c(x)$, because they share the covariance."
@@ -223,8 +220,10 @@ def lda_discriminant() -> Proof:
         letter(r"\hat\delta_k(x)"),
     )
     case.assume(
-        r"Of $n$ samples in $K$ classes, class $k$ has $n_k$, with mean $\bar x_k$. The pooled covariance $S$ is the sum of "
-        r"$(x_i - \bar x_k)(x_i - \bar x_k)^{\top}$ over all samples, each about its own class's mean, divided by $n - K$.",
+        r"Of $n$ samples in $K$ classes, class $k$ has $n_k$, with mean $\bar x_k$. The pooled covariance "
+        r"$S$ is the sum of "
+        r"$(x_i - \bar x_k)(x_i - \bar x_k)^{\top}$ over all samples, each about its own class's mean, "
+        r"divided by $n - K$.",
         *positive(nk, n),
         being(pooled, "invertible"),
     )
@@ -269,7 +268,7 @@ def distance_rules() -> Proof:
         equal(P2, P1),
         equal(det(C2), det(C1)),
     )
-    case.restate(general).to(nearer, "Then Bayes' rule picks the nearer mean.").conclude()
+    case.restate(bayes).to(nearer, "Then Bayes' rule picks the nearer mean.").conclude(both=True)
 
     case = proof.case("From the Mahalanobis rule to the Euclidean rule")
     case.assume(

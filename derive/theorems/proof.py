@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
+from derive.errors import Refusal
 from derive.steps import Block, box, say
 from derive.theorems.display import latex
 from derive.theorems.kernel import Kernel, condition, definitions, reached
@@ -28,11 +29,10 @@ class Line:
 
     facts: tuple[Fact, ...]
     reason: str
-    status: str  # proved, definition or cited; or assumed, for a hypothesis
+    status: str  # proved, definition or cited; assumed, for a hypothesis; recalled, from earlier in the proof
     uses: tuple[Fact, ...] = ()
-    start: Term | None = None  # where the chain of equal terms that this line continues began
+    result: Fact | None = None  # in a chain: what it shows so far about its first term
     same_as: Fact | None = None
-    under: tuple[Fact, ...] = ()  # all that was known when it was checked
 
     @property
     def latex(self) -> str:
@@ -55,6 +55,7 @@ class Proof:
         self.effort = effort or Effort()
         self._defined: set[Term] = set()
         self._proved: set[Fact] = set()
+        self._outer: set[Fact] = set()
         self._kernels: dict[tuple[tuple[Fact, ...], int], Kernel] = {}
 
     @property
@@ -68,6 +69,7 @@ class Proof:
     def case(self, title: str = "", fresh: bool = False) -> Proof:
         branch = Proof(self.effort)
         branch.parts = self.parts
+        branch._outer = {*self.facts, *self._proved}
         if not fresh:
             branch.facts, branch._defined, branch._proved = list(self.facts), set(self._defined), set(self._proved)
         return branch.part(title) if title else branch
@@ -88,17 +90,26 @@ class Proof:
         """A standard result that the kernel does not check."""
         self._admit(words, facts, "cited")
 
+    def recall(self, words: str, *facts: Fact) -> None:
+        """In a fresh case, take up some of what was known where it branched off."""
+        if not self._outer.issuperset(facts):
+            raise Unproved("only what was established before can be recalled")
+        self._defined.update(part for fact in facts for side in fact.terms for part in side.parts())
+        self._admit(words, facts, "recalled")
+
     def _admit(self, words: str, facts: Sequence[Fact], status: str) -> None:
-        uses: list[Fact] = []
         for fact in facts:
-            uses += self.check(fact.terms)
+            # Otherwise a step that leaves this fact out would take the letter for a constant.
+            if fact.kind == "=" and fact.left.op == "letter" and not fact.right.varies <= fact.left.varies:
+                raise Refusal(f"{fact.left.data[0]} is declared constant, but equals something that varies")
+            self.check(fact.terms)
             self.facts.append(fact)
-        self.add(Line(tuple(facts), words, status, tuple(dict.fromkeys(use for use in uses if use not in facts))))
+        self.add(Line(tuple(facts), words, status))
 
     def show(self, reason: str, *facts: Fact, using: Sequence[Fact] = (), keep: bool = False) -> None:
         """Prove facts in one step. With `keep`, later steps may rest on them."""
         uses = [use for fact in facts for use in self.check(fact.terms, _holding(fact), using)]
-        self.add(Line(facts, reason, "proved", tuple(dict.fromkeys(uses)), under=tuple(self.facts)))
+        self.add(Line(facts, reason, "proved", tuple(dict.fromkeys(uses))))
         self._proved.update(facts)
         self.facts += facts if keep else ()
 
@@ -110,14 +121,14 @@ class Proof:
 
     def conclude(self, *facts: Fact) -> None:
         """Box what has been proved."""
-        if not self._proved.issuperset(facts):
+        if not self._proved.union(self.facts).issuperset(facts):
             raise Unproved("a conclusion must have been proved first")
         self.add(box(*map(latex, facts)))
 
     def check(
         self, terms: Sequence[Term], claim: Callable[[Kernel], bool] | None = None, using: Sequence[Fact] = ()
     ) -> tuple[Fact, ...]:
-        """Show that the terms are defined and the claim holds. Returns facts that suffice, with none to spare but `using`."""
+        """Show that the terms are defined and the claim holds. Returns `using` and the other facts that were needed."""
         if any(fact not in self.facts for fact in using):
             raise Unproved("it cites a fact that is not in force")
         parts = dict.fromkeys(part for side in terms for part in side.parts() if part not in self._defined)
@@ -144,7 +155,7 @@ class Proof:
         else:
             assert error
             raise error
-        for fact in list(kept):
+        for fact in list(kept) if claim else ():
             fewer = [other for other in kept if other is not fact]
             if fact not in using and failure(fewer, depth) is None:
                 kept = fewer
@@ -172,9 +183,8 @@ class Chain:
     def to(self, following: Value, reason: str, relation: str = "=", using: Sequence[Fact] = ()) -> Chain:
         proof, fact = self.proof, relate(self.last, relation, following)
         uses = proof.check(fact.terms, _holding(fact), using)
-        start = self.start if self._signs == ZERO else None
-        proof.add(Line((fact,), reason, "proved", uses, start, under=tuple(proof.facts)))
         self.last, self._signs = fact.right, plus(self._signs, frozenset(RELATIONS[relation]))
+        proof.add(Line((fact,), reason, "proved", uses, self.result))
         return self
 
     @property
@@ -201,7 +211,7 @@ class Restatement:
     def to(self, following: Fact, reason: str, using: Sequence[Fact] = ()) -> Restatement:
         proof, last = self.proof, self.last
         uses = proof.check((*last.terms, *following.terms), lambda kernel: kernel.equivalent(last, following), using)
-        proof.add(Line((following,), reason, "proved", uses, same_as=last, under=tuple(proof.facts)))
+        proof.add(Line((following,), reason, "proved", uses, same_as=last))
         self.last = following
         return self
 

@@ -34,29 +34,33 @@ def singular_covariance() -> Proof:
     (m, v), S = letters("m v", "d"), letter("S", "d", "d")
     proof = Proof().part("The estimate")
     proof.define(
-        r"Let the $n$ points be the columns of the $d \times n$ matrix $X$, and let $\mathbf{1}$ be a column of $n$ ones.",
+        r"Let the $n$ points be the columns of the $d \times n$ matrix $X$, and let $\mathbf{1}$ be a "
+        r"column of $n$ ones.",
         equal(ONES.T * ONES, N),
     )
     proof.define(
-        "The mean, the centred points and the estimated covariance are these. A divisor of $n - 1$ changes nothing below.",
+        "The mean, the centred points and the estimated covariance are these. A divisor of $n - 1$ "
+        "changes nothing below.",
         equal(m, 1 / N * X * ONES),
         equal(Z, X - m * ONES.T),
         equal(S, 1 / N * Z * Z.T),
     )
-    proof.part("Fewer than d + 1 points")
+    proof.part("Fewer than $d + 1$ points")
     chain = proof.chain(Z * ONES).to(X * ONES - m * (ONES.T * ONES), "Add up the centred points.")
     chain.to(X * ONES - N * m, "The ones add up to $n$.").to(0, "They sum to zero, so at most $n - 1$ are independent.")
     case = proof.case(fresh=True)
-    case.assume(r"Now let $n \le d$, with the same estimate.", equal(S, 1 / N * Z * Z.T))
+    case.recall(r"Now let $n \le d$. The estimate was:", equal(S, 1 / N * Z * Z.T))
     case.cite(
-        "At most $d - 1$ independent vectors cannot span $d$ dimensions. By the rank-nullity theorem, some vector $v$ other "
+        "At most $d - 1$ independent vectors cannot span $d$ dimensions. By the rank-nullity theorem, "
+        "some vector $v$ other "
         "than zero is orthogonal to them all.",
         equal(Z.T * v, 0),
     )
     chain = case.chain(S * v).to(1 / N * Z * Z.T * v, "Apply the estimate to $v$.")
     case.conclude(chain.to(0, "The last two factors give zero.").end())
     case.say(
-        "A matrix that sends a non-zero vector to zero is singular: it has no inverse, and gives no Mahalanobis distance."
+        "A matrix that sends a non-zero vector to zero is singular: it has no inverse, and gives no "
+        "Mahalanobis distance."
     )
 
     case = proof.case("How many points a usable estimate wants", fresh=True)
@@ -85,8 +89,10 @@ def estimated_rule() -> Proof:
         letter(r"\hat t", varies=[CHANCE]),
     )
     proof.assume(
-        r"Two normal classes on a line have equal priors and one variance $\sigma^2$, so the best threshold $t$ is the midpoint of "
-        "their means. Draw $n/2$ points from each. Their deviations from their true means are independent, and form a vector $e$.",
+        r"Two normal classes on a line have equal priors and one variance $\sigma^2$, so the best "
+        r"threshold $t$ is the midpoint of "
+        "their means. Draw $n/2$ points from each. Their deviations from their true means are "
+        "independent, and form a vector $e$.",
         equal(expect(e), 0),
         equal(expect(e * e.T), sigma**2 * identity("n")),
     )
@@ -109,12 +115,13 @@ def estimated_rule() -> Proof:
         return integral((1 - share) * a + share * b, "x")
 
     case.define(
-        r"Let $\delta(x)$ be 1 where the estimated rule decides the first class, and 0 elsewhere. The true errors of it and "
+        r"Let $\delta(x)$ be 1 where the estimated rule decides the first class, and 0 elsewhere. The "
+        r"true errors of it and "
         r"of Bayes' rule are (see bayes-optimality):",
         equal(estimated := letter("P_e"), error(rule)),
         equal(optimal := letter("P_e^*"), integral(minimum(a, b), "x")),
     )
-    case.assume("Each rule's values lie between 0 and 1.", relate(rule, ">=", 0), relate(rule, "<=", 1))
+    case.assume("The rule's values lie between 0 and 1.", relate(rule, ">=", 0), relate(rule, "<=", 1))
     chain = case.chain(estimated - optimal)
     chain.to(
         integral(rule * (b - minimum(a, b)) + (1 - rule) * (a - minimum(a, b)), "x"), "Subtract under one integral."
@@ -130,14 +137,16 @@ def estimated_rule() -> Proof:
         absolute(a - b), "There the integrand is the whole gap between the classes."
     ).to(0, "So any stretch of wrong decisions raises the error.", ">")
     wrong.say(
-        "That a smaller sample raises the error is true on average only. A small sample can be lucky, as the next one is for "
+        "That a smaller sample raises the error is true on average only. A small sample can be lucky, as "
+        "the next one is for "
         "the rule that estimates less."
     )
 
     case = proof.case("A simpler rule can beat the optimal one", fresh=True)
     x, m1, m2, s1, s2 = letters(r"x \hat{m}_1 \hat{m}_2 s_1 s_2")
     case.assume(
-        "Let the true classes be $N(0, 1)$ and $N(2, 1)$ with equal priors, so that $t = 1$. Suppose that the samples are "
+        "Let the true classes be $N(0, 1)$ and $N(2, 1)$ with equal priors, so that $t = 1$. Suppose that "
+        "the samples are "
         "$-1, 1$ and $3/2, 5/2$. With divisor $n$ the estimates are:",
         *values((m1, 0), (m2, 2), (s1, 1), (s2, "1/2")),
     )

@@ -15,6 +15,7 @@ Shape = tuple[Size, Size]
 SCALAR: Shape = (1, 1)
 CHANCE = "chance"  # what a random letter varies with
 RELATIONS = {"=": {0}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "!=": {-1, 1}}  # signs of left - right
+AVERAGES = ("expect", "sum", "integral")
 PROPERTIES = ("symmetric", "invertible", "orthogonal", "positive definite", "positive semidefinite")
 
 
@@ -53,6 +54,13 @@ class Term:
     @cached_property
     def letters(self) -> frozenset[Term]:
         return frozenset([self]) if self.op == "letter" else frozenset().union(*(a.letters for a in self.args))
+
+    @cached_property
+    def varies(self) -> frozenset[str]:
+        if self.op == "letter":
+            return frozenset(self.data[1])
+        bound = {self.data[0]} if self.op in AVERAGES else set()
+        return frozenset().union(*(arg.varies - (set() if at else bound) for at, arg in enumerate(self.args)))
 
     def parts(self) -> Iterator[Term]:
         """Every subterm, inner ones first."""
@@ -242,7 +250,7 @@ HALF = term(Fraction(1, 2))
 
 @dataclass(frozen=True)
 class Fact:
-    """A relation between two terms, or a property of one matrix. It holds for every value of what its letters vary with."""
+    """A relation between two terms, or a property of a matrix, for every value of what its letters vary with."""
 
     kind: str
     terms: tuple[Term, ...]

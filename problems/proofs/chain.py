@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.errors import Refusal
 from derive.steps import Block, Math, Plain, Words, prose, say, show, table
 from derive.theorems.display import latex
 from derive.theorems.kernel import condition, definitions
@@ -20,11 +21,12 @@ from numeric.theorems import Trial, always
 from numeric.theorems_search import Search
 from numeric.theorems_values import OUTCOMES, Instance, NoValue
 from problems.errors import InputError
-from problems.proofs.checked import CheckedProof, Failure, in_words
+from problems.proofs.checked import CheckedProof, Failure
+from problems.proofs.layout import in_words, numbers, rows
 from problems.proofs.reader import ChainFile, Entry, read_file, read_text
 
-EFFORT_A_LINE, EFFORT_IN_ALL = 300_000, 2_500_000
-TRIES, WORK, CONFIRMATIONS = 300, 400_000, 5
+EFFORT_A_LINE, EFFORT_IN_ALL = 200_000, 1_200_000
+TRIES, WORK, CONFIRMATIONS = 300, 150_000, 5
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 Test = Callable[[Instance], bool]
@@ -41,6 +43,8 @@ def check_text(text: str) -> CheckedProof:
 def _check(file: ChainFile, origin: str) -> CheckedProof:
     try:
         return _Checker(file).result()
+    except Refusal as error:
+        raise InputError(f"{origin}: {error}; declare it as random") from None
     except RecursionError:
         raise InputError(f"{origin}: its expressions and definitions are nested too deeply") from None
 
@@ -104,12 +108,12 @@ class _Checker:
         for entry in claims if steps else ():
             assert isinstance(entry.fact, Fact)
             if not self.reaches(entry.fact):
-                words = f"**Not proved.** Every line follows, but no chain leads from one side of the claim on line {entry.line}"
+                words = f"**Not proved.** Every line follows, but no chain joins the two sides of line {entry.line}"
                 shown = (say("The claim is"), show(latex(entry.fact)), say("The lines show"), *self.conclusions())
                 yield Failure(
                     "incomplete",
                     entry.line,
-                    prose(words, " to the other, as they are written there."),
+                    prose(words, ", as they are written there."),
                     shown,
                     latex(entry.fact),
                 )
@@ -235,22 +239,22 @@ class _Checker:
         results = {side: _listed(instance, side) for side in sides if side.op not in ("letter", "number", "zero")}
         settings = [f"{name} = {order}" for name, order in sizes.items()]
         settings += [
-            f"{latex(name)} = {_numbers(value)}" for name, value in values.items() if not isinstance(value, dict)
+            f"{latex(name)} = {numbers(value)}" for name, value in values.items() if not isinstance(value, dict)
         ]
         shown: list[Block] = [show(written)]
         if settings:
             rounded = ", to the digits shown" if instance.rounded else ""
             shown += [
                 say(f"A counterexample, which meets every assumption{rounded}:"),
-                show(r", \quad ".join(settings)),
+                rows(settings),
             ]
         if random := {name: value["outcomes"] for name, value in (values | results).items() if isinstance(value, dict)}:
             shown.append(say(f"With {OUTCOMES} equally likely outcomes:"))
-            rows = (
-                (Math(latex(name)), *(Math(_numbers(each)) for each in outcomes)) for name, outcomes in random.items()
+            cells = (
+                (Math(latex(name)), *(Math(numbers(each)) for each in outcomes)) for name, outcomes in random.items()
             )
-            shown.append(table(("Outcome", *(Plain(str(at + 1)) for at in range(OUTCOMES))), rows))
-        if fixed := [f"{latex(side)} = {_numbers(value)}" for side, value in results.items() if side not in random]:
+            shown.append(table(("Outcome", *(Plain(str(at + 1)) for at in range(OUTCOMES))), cells))
+        if fixed := [f"{latex(side)} = {numbers(value)}" for side, value in results.items() if side not in random]:
             shown += [say("There," if settings or random else "In fact,"), *map(show, fixed)]
         if before is not None:
             shown.append(say("So one of the two relations holds there, and the other does not."))
@@ -280,10 +284,3 @@ def _listed(instance: Instance, term: Term) -> Any:
     each = np.where(np.abs(each) < 1e-35, 0.0, each)
     outcomes = (each[:, 0, 0] if term.shape == (1, 1) else each).tolist()
     return outcomes[0] if len(outcomes) == 1 else {"outcomes": outcomes}
-
-
-def _numbers(value: Any) -> str:
-    if isinstance(value, list):
-        return r"\begin{pmatrix} " + r" \\ ".join(" & ".join(map(_numbers, row)) for row in value) + r" \end{pmatrix}"
-    digits, _, power = f"{value:.10g}".partition("e")
-    return digits + (rf" \cdot 10^{{{int(power)}}}" if power else "")

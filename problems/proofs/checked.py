@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from derive.steps import Block, Equation, Math, Paragraph, Plain, Prose, Words, listed, prose, say, show, table
-from derive.theorems.display import SIGNS, latex
-from derive.theorems.proof import Line, Proof
-from derive.theorems.terms import RELATIONS, Fact
+from derive.steps import Block, Math, Paragraph, Plain, Prose, Words, prose, say, table
+from derive.theorems.display import latex
+from derive.theorems.proof import Proof
 from numeric.theorems import Trial
 from problems.errors import InputError
+from problems.proofs.layout import Numbering, numbers
 from problems.report.document import Content, Document, Section
 
-_LABELS = {"assumed": "Given", "definition": "Definition", "cited": "Cited, not checked here"}
-_SHORT = 46  # characters of LaTeX that read well inside a sentence
+_STATUSES = {"assumed": "definition", "recalled": "proved"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,11 @@ class Failure:
     counterexample: dict[str, Any] | None = None
 
 
-def in_words(fact: Fact) -> Prose:
-    return prose(Math(latex(fact))) if fact.kind in RELATIONS else prose(Math(latex(fact.left)), f" is {fact.kind}")
+def _row(trial: Trial) -> tuple[Words, ...]:
+    figures: tuple[Words, ...] = ("always", f"{trial.observed:.0%} of cases")
+    if trial.tolerance:
+        figures = (Math(numbers(trial.expected)), Math(numbers(trial.observed)))
+    return Plain(trial.claim), *figures, "agrees" if trial.passed else "**FAILS**"
 
 
 def text_of(words: Prose) -> str:
@@ -64,7 +66,7 @@ class CheckedProof:
             {
                 "latex": line.latex,
                 "reason": line.reason,
-                "status": "definition" if line.status == "assumed" else line.status,
+                "status": _STATUSES.get(line.status, line.status),
                 "uses": [latex(fact) for fact in line.uses],
             }
             for line in self.proof.lines
@@ -95,7 +97,7 @@ class CheckedProof:
 
     def blocks(self, extras: bool = True) -> tuple[Content, ...]:
         """The whole proof, to put in another document. Without `extras`, it has no plot and no code."""
-        steps = _Numbering()
+        steps = Numbering()
         parts = [Section(prose(part.title), tuple(steps.blocks(part.items))) for part in self.proof.parts if part.items]
         if self.failure:
             return (*self.opening, *self.failure.shown, *parts)
@@ -114,25 +116,9 @@ class CheckedProof:
             words += " The step marked as cited is a standard result, taken on trust."
         if any(isinstance(item, Paragraph) for part in self.proof.parts for item in part.items):
             words += " The machine checks the formulas, not the sentences between them."
-        rows = (
-            (
-                Plain(trial.claim),
-                f"{trial.expected:.9g}",
-                f"{trial.observed:.9g}",
-                "agrees" if trial.passed else "**FAILS**",
-            )
-            if trial.tolerance or trial.expected != 1
-            else (
-                Plain(trial.claim),
-                "always",
-                f"{trial.observed:.0%} of cases",
-                "agrees" if trial.passed else "**FAILS**",
-            )
-            for trial in self.trials
-        )
         return (
             say(words, " A separate calculation then tried it on random numbers; the table gives the worst case."),
-            table(("Tried", "Expected", "Found", "Result"), rows),
+            table(("Tried", "Expected", "Found", "Result"), map(_row, self.trials)),
         )
 
     def document(self) -> Document:
@@ -155,70 +141,3 @@ class CheckedProof:
         from problems.report import html
 
         return html.fragment(self.document())
-
-
-class _Numbering:
-    """Numbers the steps, so that a later one can say which it rests on."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self.places: dict[Fact, int] = {}
-        self.before: Line | None = None
-
-    def blocks(self, items: Iterable[Line | Block]) -> Iterator[Block]:
-        self.before, waiting = None, None
-        for item in items:
-            if not isinstance(item, Line):
-                # A box that only repeats the last line takes its place.
-                repeats = isinstance(item, Equation) and waiting and item.lines == waiting.lines
-                yield from (waiting, item) if waiting and not repeats else (item,)
-                waiting = None
-                continue
-            yield from (waiting,) if waiting else ()
-            self.count += 1
-            label = f" {_LABELS[item.status]}." if item.status in _LABELS else ""
-            yield say(f"**{self.count}.{label}** ", item.reason, *self._uses(item))
-            waiting, self.before = show(*self._formulas(item)), item
-            self.places.update(dict.fromkeys(item.facts, self.count))
-            if item.start is not None:
-                self.places[Fact(item.facts[0].kind, (item.start, item.facts[0].right))] = self.count
-        yield from (waiting,) if waiting else ()
-
-    def _uses(self, line: Line) -> Iterator[Words]:
-        """Assumptions are spelled out where they are used; a definition or an earlier result goes by its number."""
-        spelled = [
-            fact
-            for fact in line.uses
-            if (fact.kind != "=" and len(latex(fact.left)) <= _SHORT) or fact not in self.places
-        ]
-        numbers = sorted({self.places[fact] for fact in line.uses if fact not in spelled})
-        if line.status != "proved" or not line.uses:
-            return
-        yield " ("
-        if numbers:
-            yield from (
-                "By step " if len(numbers) == 1 else "By steps ",
-                listed(map(str, numbers)),
-                "; needs " if spelled else "",
-            )
-        if spelled:
-            yield from ("" if numbers else "Needs ", "that ", listed(map(in_words, spelled)))
-        yield ".)"
-
-    def _formulas(self, line: Line) -> list[str]:
-        before, fact = self.before, line.facts[0]
-        if line.same_as is not None:
-            follows = before is not None and before.facts == (line.same_as,) and before.same_as is not None
-            return [*([] if follows else [latex(line.same_as)]), rf"\iff {latex(fact)}"]
-        if len(line.facts) > 1:
-            return [line.latex] if len(line.latex) < 150 else [latex(each) for each in line.facts]
-        if line.start is not None and len(latex(line.start)) <= _SHORT:
-            return [latex(Fact(fact.kind, (line.start, fact.right)))]
-        if (
-            before is not None
-            and line.status == "proved"
-            and before.status == "proved"
-            and before.facts[-1].terms[1:] == fact.terms[:1]
-        ):
-            return [f"{SIGNS[fact.kind]} {latex(fact.right)}"]
-        return [latex(fact)]

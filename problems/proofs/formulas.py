@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from derive.theorems import terms
 from derive.theorems.terms import RELATIONS, SCALAR, Misshapen, Size, Term
@@ -31,14 +31,17 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
 }
 _OWN = ("det", "tr", "trace", "inv", "E", "norm")
 RESERVED = {**dict.fromkeys(_FUNCTIONS, "a function"), "E": "expectation", "I": "the identity", "T": "the transpose"}
-_GREEK = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"]
+_GREEK = re.compile(
+    "alpha|beta|epsilon|zeta|eta|iota|kappa|mu|nu|rho|tau|chi"
+    "|[Gg]amma|[Dd]elta|[Tt]heta|[Ll]ambda|[Xx]i|[Pp]i|[Ss]igma|[Uu]psilon|[Pp]hi|[Pp]si|[Oo]mega"
+)
 
 
 def spelled(name: str) -> str:
     """A declared name, which holds only letters and digits, in LaTeX."""
 
     def word(text: str, italic: bool) -> str:
-        if text in _GREEK:
+        if _GREEK.fullmatch(text):
             return "\\" + text
         return text if text.isascii() and (len(text) <= 1 or italic) else rf"\text{{{text}}}"
 
@@ -83,7 +86,7 @@ def _fitting(sides: tuple[Node, ...], after: Term | None, names: Mapping[str, Te
             try:
                 builder = _Builder(names, iter(choice))
                 built = [*([after] if after is not None else []), *map(builder.term, sides)]
-                for left, right in zip(built, built[1:]):
+                for left, right in pairwise(built):
                     terms.equal(left, right)
                 yield built
             except Misshapen as error:

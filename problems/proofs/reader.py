@@ -157,6 +157,8 @@ class _Reader:
             raise InputError(f"more than {MOST_LETTERS} names; check one proof at a time")
         self.file.names[name] = letter(name, rows, columns, [CHANCE] if random else [], spelled(name))
         self.sizes.update({side: size(side) for side in (rows, columns) if isinstance(side, str)})
+        if clash := self.sizes.keys() & self.file.names.keys():
+            raise InputError(f"{min(clash)} names both a size and a letter; rename one, as in `vector x: p`")
         return self.file.names[name]
 
     def declare(self, qualities: str, noun: str, names: str, shape: str) -> None:
@@ -173,10 +175,10 @@ class _Reader:
 
     def let(self, text: str) -> None:
         name, equals, meaning = (part.strip() for part in text.replace(":=", "=").partition("="))
-        sides, relations = self.sides(meaning) if equals else ([], [])
+        sides = self.sides(meaning)[0] if equals else []
         if len(sides) != 1:
             raise InputError("write a new name and what it stands for, as in `let y = A x + b`")
-        self.add("let", relate(self.new(name, *sides[0].shape, False), "=", sides[0]))
+        self.add("let", relate(self.new(name, *sides[0].shape, bool(sides[0].varies)), "=", sides[0]))
 
     def assume(self, text: str) -> None:
         if found := _BEING.fullmatch(text):

@@ -15,7 +15,7 @@ from numeric import theorems as trials
 from numeric.theorems_values import Instance, decimals
 from problems.proofs.checked import CheckedProof
 from problems.proofs.library import THEOREMS
-from problems.report.document import Figure, Section
+from problems.report.document import Content, Figure, Section
 
 # Mean, variance, covariance, variance and prior of each class in the plot.
 EXAMPLE = (0.0, 0.0, 1.0, 0.0, 1.0, 0.6, 0.0, 2.0, 4.0, 1.0, 1.0, 0.4)
@@ -41,8 +41,8 @@ def built_in(name: str) -> CheckedProof:
 
 def conic_coefficients(parameters: Any) -> list[float]:
     """The proved formulas at these numbers."""
-    values = {name: decimals([[value]]) for name, value in zip(conic.PARAMETERS, parameters)}
-    instance = Instance({}, (), {fact.left: fact.right for fact in conic.formulas()}, dict(values.items()))
+    values: dict[Any, Any] = {name: decimals([[value]]) for name, value in zip(conic.PARAMETERS, parameters)}
+    instance = Instance({}, (), {fact.left: fact.right for fact in conic.formulas()}, values)
     return [float(instance.value(name).item()) for name in conic.COEFFICIENTS]
 
 
@@ -77,7 +77,7 @@ def _conic_sections() -> tuple[Section, ...]:
         "The curve comes from the six coefficients; each mark, from comparing the weighted densities there."
     )
     scan = (say(f"Take {first}, against {second}."), Figure("conic", caption, _draw_conic, (6.0, 4.0)))
-    code = (
+    code: tuple[Content, ...] = (
         say("Both listings are written from the terms that were checked above."),
         *(Code(conic.source(language).rstrip(), language) for language in ("python", "c")),
     )
