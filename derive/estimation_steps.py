@@ -44,7 +44,9 @@ class Estimation:
         yield say("Each class is taken to be normal. Its mean is estimated by the average of its $n_k$ points:")
         yield show(rf"{self.m}_k = \frac{{1}}{{n_k}} \sum_{{{self.x} \in \text{{class }} k}} {self.x}")
         if not self.samples:
-            columns = [[f"${count}$", *map(_cell, mean)] for count, mean in zip(found.counts, found.means)]
+            columns: list[list[Words]] = [
+                [f"${count}$", *map(_cell, mean)] for count, mean in zip(found.counts, found.means)
+            ]
             yield from _by_class(self._classes(), ["points, $n_k$", *map(Plain, self.features)], columns)
         for k, (points, mean) in enumerate(zip(self.samples, found.means)):
             terms = " + ".join(notation.column(x, notation.given) if x[1:] else notation.put(x[0]) for x in points)

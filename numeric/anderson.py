@@ -167,6 +167,6 @@ class AndersonSeries(Classifier):
         terms = self.basis_(rows)
         shares = [series.posterior(series.values(terms)) for series in self.series_]
         if len(shares) < len(self.classes_):
-            shares.append(1 - sum(shares))
+            shares.append(1 - np.sum(shares, axis=0))
         # The series estimate posteriors under the sample's own class frequencies.
         return np.log(np.maximum(shares, _FLOOR)) + self._log_priors - np.log(self.counts_)[:, None]

@@ -66,6 +66,11 @@ class NormalRule(Classifier):
         if not isinstance(self.shrinkage, Real) or not 0 <= self.shrinkage <= 1:
             raise DataError("shrinkage must be a number from 0 to 1")
         self._require_rows()
+        self.means_: Floats
+        self._covariances: Floats
+        self._whiteners: Floats
+        self._log_determinants: Floats
+        self._divisors: Codes
         d, diagonal, lost = rows.shape[1], self.kind == "diagonal", self.divisor == "n-1"
         self.means_, scatters = class_moments(rows, codes, self.counts_, diagonal)
         pooled_divisor = len(rows) - lost * len(self.counts_)

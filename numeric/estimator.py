@@ -41,6 +41,24 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
+def class_counts(codes: Codes) -> Codes:
+    """In stretches, since `bincount` first copies narrow integers to wide ones."""
+    if len(codes) <= BLOCK_CELLS:
+        return np.bincount(codes)
+    size = int(codes.max()) + 1
+    return np.sum([np.bincount(codes[block], minlength=size) for block in blocks(len(codes), 1)], axis=0)
+
+
+def rows_where(rows: Floats, kept: NDArray[np.bool_]) -> Floats:
+    """rows[kept], without an index as long as the table."""
+    chosen, filled = np.empty((np.count_nonzero(kept), rows.shape[1])), 0
+    for block in blocks(len(rows), rows.shape[1]):
+        part = rows[block].compress(kept[block], axis=0)
+        chosen[filled : filled + len(part)] = part
+        filled += len(part)
+    return chosen
+
+
 def as_rows(X: ArrayLike) -> Floats:
     if hasattr(X, "toarray"):
         raise DataError("sparse input is not supported; pass X.toarray()")
@@ -77,7 +95,7 @@ def encode(y: ArrayLike | None) -> tuple[NDArray[Any], Codes]:
     if labels.ndim != 1 or not len(labels):
         raise DataError("y should be a 1d array, with one label for each row of X")
     if labels.dtype.kind == "i" and labels.min() >= 0 and labels.max() < 4096:
-        present = np.bincount(labels) > 0
+        present = class_counts(labels) > 0
         classes = np.flatnonzero(present).astype(labels.dtype)
         return classes, labels if present.all() else (np.cumsum(present) - 1)[labels]
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
@@ -166,7 +184,7 @@ class Classifier:
         self._columns = [str(column) for column in getattr(X, "columns", ())]
         self.features_ = list(features or self._columns or (f"x{at + 1}" for at in range(rows.shape[1])))
         self.names_ = list(names or map(str, self.classes_.tolist()))
-        self.counts_ = np.bincount(codes)
+        self.counts_ = class_counts(codes)
         self.priors_ = self.priors_for(self.classes_, self.counts_)
         self.loss_ = None if self.loss is None else np.array(self.loss, float)
         size = len(self.classes_)

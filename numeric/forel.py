@@ -121,7 +121,9 @@ def sweep_radius(X: ArrayLike, steps: int = 20, most: int = 1000, progress: Prog
             break
         found.append(clustering)
     counts = [len(clustering.centres) for clustering in found]
-    runs = [range(at[0], at[-1] + 1) for _, run in groupby(range(len(found)), counts.__getitem__) if (at := list(run))]
+    runs = [
+        range(min(run), max(run) + 1) for run in (list(g) for _, g in groupby(range(len(found)), counts.__getitem__))
+    ]
     stable = [run for run in runs if _is_stable(found[run.start : run.stop], steps)]
     plateau = max(stable, key=len, default=runs[0])
     # Along a plateau, the partition in which points lie nearest their centres.
@@ -156,7 +158,7 @@ def misplaced(rows: Floats, clustering: Clustering) -> tuple[int, float]:
     for number, centre in enumerate(clustering.centres):
         own, distances = clustering.labels[left] == number, np.linalg.norm(rows[left] - centre, axis=1)
         on_edge = abs(distances - clustering.radius) <= 1e-8 * clustering.radius + rounding
-        wrong += np.count_nonzero((own != (distances <= clustering.radius)) & ~on_edge)
+        wrong += int(np.count_nonzero((own != (distances <= clustering.radius)) & ~on_edge))
         offset = np.linalg.norm((rows[left[own]] - centre).mean(axis=0))
         drift, left = max(drift, float((offset - rounding) / (clustering.radius or 1))), left[~own]
-    return int(wrong) + len(left), drift
+    return wrong + len(left), drift

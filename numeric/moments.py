@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from numeric.estimator import Codes, DataError, Floats, blocks, require_finite
+from numeric.estimator import BLOCK_CELLS, Codes, DataError, Floats, blocks, require_finite
 
 # The share of a feature's variance that the features before it must leave unexplained. Below it, fewer than six
 # digits of the inverse could be trusted.
@@ -18,36 +19,40 @@ class SingularError(DataError):
     """A covariance has no inverse."""
 
 
-def by_class(codes: Codes, counts: Codes) -> list[Codes]:
+def _by_class(codes: Codes, classes: int) -> list[Codes]:
     """Each class's row numbers."""
-    order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")  # a radix sort, on small types
-    ends = np.cumsum(counts).tolist()
+    order = np.argsort(codes.astype(np.min_scalar_type(classes)), kind="stable")  # a radix sort, on small types
+    ends = np.cumsum(np.bincount(codes, minlength=classes)).tolist()
     return [order[start:end] for start, end in zip([0, *ends], ends)]
+
+
+def _pieces(rows: Floats, codes: Codes, classes: int) -> Iterator[tuple[int, Floats]]:
+    """Copies of a few rows at a time, all of one class."""
+    for start in range(0, len(rows), BLOCK_CELLS):
+        some = rows[start : start + BLOCK_CELLS]
+        for k, members in enumerate(_by_class(codes[start : start + BLOCK_CELLS], classes)):
+            for block in blocks(len(members), rows.shape[1]):
+                yield k, some.take(members[block], axis=0) if some.flags.c_contiguous else some[members[block]]
 
 
 def class_moments(rows: Floats, codes: Codes, counts: Codes, diagonal: bool = False) -> tuple[Floats, Floats]:
     """The means, and the sums of products of deviations: a matrix a class, or only its diagonal."""
-    d = rows.shape[1]
-    means = np.empty((len(counts), d))
-    scatters = np.zeros((len(counts), d) if diagonal else (len(counts), d, d))
-    for k, members in enumerate(by_class(codes, counts)):
-        # Measured from a row of the class, an offset costs no digits and a constant column gives exactly zero.
-        origin, total = rows[members[0]], np.zeros(d)
-        for block in blocks(len(members), d):
-            part = rows.take(members[block], axis=0) if rows.flags.c_contiguous else rows[members[block]]
-            part -= origin
-            ones = np.ones(len(part))
-            if not block.start:
-                centre = origin + ones @ part / len(part)
-                part -= centre - origin
-                origin = centre
-            total += ones @ part
-            scatters[k] += np.einsum("ij,ij->j", part, part) if diagonal else part.T @ part
-        shift = total / len(members)
-        means[k] = origin + shift
-        scatters[k] -= total * shift if diagonal else total[:, None] * shift
+    size, d = len(counts), rows.shape[1]
+    origins, totals, started = np.empty((size, d)), np.zeros((size, d)), set()
+    scatters = np.zeros((size, d) if diagonal else (size, d, d))
+    for k, part in _pieces(rows, codes, size):
+        ones = np.ones(len(part))
+        if k not in started:
+            # Measured from within the class, an offset costs no digits and a constant column gives exactly zero.
+            origins[k] = part[0] + ones @ (part - part[0]) / len(part)
+            started.add(k)
+        part -= origins[k]
+        totals[k] += ones @ part
+        scatters[k] += np.einsum("ij,ij->j", part, part) if diagonal else part.T @ part
+    shifts = totals / counts[:, None]
+    scatters -= totals * shifts if diagonal else totals[:, :, None] * shifts[:, None]
     require_finite(scatters, rows)
-    return means, scatters
+    return origins + shifts, scatters
 
 
 def is_constant(variances: Floats, means: Floats) -> np.typing.NDArray[np.bool_]:
@@ -64,7 +69,7 @@ def spread(rows: Floats) -> tuple[Floats, Floats]:
 
 def _factor(correlations: Floats) -> Floats | None:
     try:
-        lower = np.linalg.cholesky(correlations)
+        lower: Any = np.linalg.cholesky(correlations)
     except np.linalg.LinAlgError:
         return None
     return lower if lower.diagonal(axis1=-2, axis2=-1).min() ** 2 > RANK_TOLERANCE else None
@@ -89,5 +94,5 @@ def _dependence(correlation: Floats, features: Sequence[str]) -> str:
         middle = (sound + singular) // 2
         sound, singular = (sound, middle) if _factor(correlation[:middle, :middle]) is None else (middle, singular)
     weights = np.linalg.solve(correlation[:sound, :sound], correlation[:sound, sound])
-    others = [features[at] for at in np.flatnonzero(abs(weights) > 1e-4)]
+    others = [features[at] for at in np.flatnonzero(abs(weights) > 1e-4).tolist()]
     return f"{features[sound]} is a linear function of {', '.join(others[:5])}{', ...' * (len(others) > 5)}"

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numeric.anderson import AndersonSeries
 from numeric.classifiers import NearestMean, NormalRule
-from numeric.estimator import Classifier, Codes, Floats
+from numeric.estimator import Classifier, Codes, Floats, blocks, class_counts, rows_where
 from numeric.neighbours import KNN
 from numeric.selection import Selected
 from numeric.validation import Predictions, refit
+
+
+def _mean_and_scatter(rows: Floats, members: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """In two passes, a stretch of the table at a time."""
+
+    def parts() -> Iterator[Floats]:
+        return (rows[block].compress(members[block], axis=0) for block in blocks(len(rows), rows.shape[1]))
+
+    mean = reduce(np.add, (np.einsum("ij->j", part) for part in parts())) / np.count_nonzero(members)
+    return mean, reduce(np.add, (offsets.T @ offsets for offsets in (part - mean for part in parts())))
 
 
 def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str, shrinkage: float = 0) -> tuple[Floats, Floats]:
     """Each class's mean and covariance."""
     means, covariances, weights = [], [], []
     for k in range(codes.max() + 1):
-        members = rows.compress(codes == k, axis=0)
-        means.append(members.mean(axis=0))
-        weights.append(len(members) - (divisor == "n-1"))
-        members -= means[-1]
-        covariances.append(members.T @ members / max(weights[-1], 1))
+        weights.append(np.count_nonzero(codes == k) - (divisor == "n-1"))
+        mean, scatter = _mean_and_scatter(rows, codes == k)
+        means.append(mean)
+        covariances.append(scatter / max(weights[-1], 1))
     identity, pooled = np.eye(rows.shape[1]), np.tensordot(weights, covariances, 1) / max(sum(weights), 1)
     chosen = np.array([pooled] * len(means) if kind == "pooled" else covariances)
     chosen *= identity if kind == "diagonal" else 1
@@ -67,7 +80,7 @@ def _neighbours(model: KNN, rows: Floats, codes: Codes, new: Floats, as_fitted: 
 
 def _anderson(model: AndersonSeries, new: Floats) -> Floats:
     """From the polynomials as they are printed. This checks how the series is read, not how it was fitted."""
-    shares = []
+    shares: list[Any] = []
     for series in model.series_:
         polynomials = map(model.basis_.polynomial, series.coefficients)
         values = np.array([c + new @ b + ((new @ form) * new).sum(axis=1) for c, b, form in polynomials])
@@ -126,14 +139,14 @@ def plain_feature(column: Floats, codes: Codes, priors: Floats) -> tuple[float, 
     centres = (means - means.mean())[:, None]
     grid = np.unique(centres + deviations * np.linspace(-8, 8, max(400, 8000 // len(means))))
     heights = priors[:, None] * np.exp(-(((grid - centres) / deviations) ** 2) / 2) / (deviations * np.sqrt(2 * np.pi))
-    within = variances @ (np.bincount(codes) - 1) / len(codes)
+    within = variances @ (class_counts(codes) - 1) / len(codes)
     return np.trapezoid(heights.sum(axis=0) - heights.max(axis=0), grid), np.sqrt(max(1 - within / column.var(), 0))
 
 
 def plain_auc(scores: Floats, positive: Codes) -> float:
     """The chance that a positive case outscores a negative one, with a tie as a half."""
     negatives = np.sort(scores[~positive])
-    below, not_above = (np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    below, not_above = (np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))
     return float((below + not_above).mean() / (2 * len(negatives)))
 
 
@@ -179,7 +192,5 @@ def audit(
             rest = np.ones(len(rows), bool) if fold is None else fold != number
             rest[cases[groups == number]] = False
             new = rows[cases[groups == number]]
-            posteriors[groups == number] = plain_posteriors(
-                whole, rows.compress(rest, axis=0), codes[rest], new, one_out
-            )
+            posteriors[groups == number] = plain_posteriors(whole, rows_where(rows, rest), codes[rest], new, one_out)
     return Audit(cases, posteriors, float(abs(posteriors - found.posteriors[places]).max()))

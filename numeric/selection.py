@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.estimator import Classifier, Codes, DataError, Floats
+from numeric.estimator import Classifier, Codes, DataError, Floats, class_counts
 from numeric.moments import RANK_TOLERANCE, class_moments, is_constant
 
 
@@ -37,7 +37,7 @@ def _normal_error(means: Floats, variances: Floats, priors: Floats) -> float:
 
 def feature_errors(rows: Floats, codes: Codes, priors: Floats, pooled: bool = False, divisor: str = "n-1") -> Floats:
     """The Bayes error of each feature alone, under normal classes fitted to it."""
-    counts, lost = np.bincount(codes), divisor == "n-1"
+    counts, lost = class_counts(codes), divisor == "n-1"
     means, scatters = class_moments(rows, codes, counts, diagonal=True)
     common = scatters.sum(axis=0) / max(len(rows) - lost * len(counts), 1)
     variances = np.broadcast_to(common, means.shape) if pooled else scatters / np.maximum(counts - lost, 1)[:, None]
@@ -57,7 +57,7 @@ def correlations(rows: Floats, codes: Codes) -> tuple[Floats, Floats]:
 
     The first is the correlation ratio: for two classes, the size of Pearson's correlation with the label.
     """
-    counts = np.bincount(codes)
+    counts = class_counts(codes)
     means, scatters = class_moments(rows, codes, counts)
     centre = counts @ means / len(rows)
     between = (means - centre).T * counts @ (means - centre)
@@ -89,7 +89,8 @@ class Selected(Classifier):
     threshold: float | None = None
 
     def priors_for(self, classes: NDArray[Any], counts: Codes) -> Floats:
-        return (self.classifier if self.priors is None else super()).priors_for(classes, counts)
+        choose = self.classifier.priors_for if self.priors is None else super().priors_for
+        return choose(classes, counts)
 
     @property
     def counts_votes(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from numeric.estimator import (
     Classifier,
@@ -17,12 +17,14 @@ from numeric.estimator import (
     Floats,
     as_rows,
     blocks,
+    class_counts,
     encode,
     first_best,
     quietly,
+    rows_where,
     softmax,
 )
-from numeric.moments import SingularError, by_class
+from numeric.moments import SingularError
 
 Progress = Callable[[Sequence[int]], Iterable[int]]  # wraps a loop, as tqdm does
 
@@ -90,8 +92,8 @@ def _fitted(model: Classifier, X: ArrayLike, y: ArrayLike) -> tuple[Classifier, 
 
 def refit(whole: Classifier, rows: Floats, codes: Codes, features: Sequence[str] = ()) -> Classifier:
     """The same method on other rows. The priors stay those of the whole sample, as in R's MASS."""
-    if not (present := np.bincount(codes, minlength=len(whole.classes_))).all():
-        raise SingularError(f"class {whole.names_[present.argmin()]} has no rows left")
+    if len(counts := class_counts(codes)) < len(whole.classes_) or not counts.all():
+        raise SingularError(f"class {whole.names_[np.append(counts, 0).argmin()]} has no rows left")
     part = copy.copy(whole)
     if not whole.counts_votes:  # fixed priors would give extra weight to the class of a row that is left out
         part.priors = whole.priors_
@@ -105,15 +107,17 @@ def stratified_folds(codes: Codes, folds: int = 10, seed: int = 0) -> Codes:
         raise DataError("cross-validation needs at least 2 folds")
     folds = min(folds, len(codes))
     generator, fold, dealt = np.random.default_rng(seed), np.empty(len(codes), np.min_scalar_type(folds)), 0
-    for group in _in_order_of_appearance(codes):
-        fold[group] = generator.permutation(np.resize(np.roll(np.arange(folds, dtype=fold.dtype), -dealt), len(group)))
-        dealt += len(group)
+    for members in _in_order_of_appearance(codes):
+        size = np.count_nonzero(members)
+        hand = np.tile(np.roll(np.arange(folds, dtype=fold.dtype), -dealt), size // folds + 1)[:size]
+        fold[members], dealt = generator.permutation(hand), dealt + int(size)
     return fold
 
 
-def _in_order_of_appearance(codes: Codes) -> list[Codes]:
-    """Each class's rows. In this order, renaming the classes changes no random draw."""
-    return sorted((group for group in by_class(codes, np.bincount(codes)) if len(group)), key=lambda group: group[0])
+def _in_order_of_appearance(codes: Codes) -> Iterator[NDArray[np.bool_]]:
+    """Which rows each class has. In this order, renaming the classes changes no random draw."""
+    present = np.flatnonzero(class_counts(codes)).tolist()
+    return (codes == k for k in sorted(present, key=lambda k: int((codes == k).argmax())))
 
 
 def _require_pairs(whole: Classifier) -> None:
@@ -135,7 +139,7 @@ def hold_out(
         for number in progress(range(int(fold.max()) + 1)):
             rest, cases = fold != number, np.flatnonzero(fold == number)
             try:
-                part = refit(whole, rows.compress(rest, axis=0), codes[rest])
+                part = refit(whole, rows_where(rows, rest), codes[rest])
             except DataError as error:
                 lost = f"row {cases[0] + 1}" if len(cases) == 1 else f"fold {number + 1}"
                 raise type(error)(f"without {lost}, {error}") from None
@@ -219,7 +223,7 @@ def resample(
     decide: Callable[[Classifier, Floats, Codes, Floats], Codes] = _decide,
 ) -> Bootstrap:
     """The bootstrap by the method of the fitted classifier `whole`. Each class is resampled at its own size."""
-    generator, groups = np.random.default_rng(seed), _in_order_of_appearance(codes)
+    generator, groups = np.random.default_rng(seed), list(map(np.flatnonzero, _in_order_of_appearance(codes)))
     wrong, tried, fitted = np.zeros(len(rows)), np.zeros(len(rows)), 0
     for _ in progress(range(resamples)):
         drawn = np.concatenate([generator.choice(group, len(group)) for group in groups])

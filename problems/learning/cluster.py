@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from derive.steps import Block, Plain, prose, remark, say, table
+from derive.steps import Block, Plain, Words, prose, remark, say, table
 from numeric.forel import Sweep, forel, misplaced, sweep_radius
 from numeric.moments import spread
 from problems.errors import InputError
@@ -108,7 +108,7 @@ class Clusters(Outcome):
         words += f" The sweep stops where the count passes {MOST_CLUSTERS:,}." * (len(sweep.counts) < steps)
         starts = [at for at, each in enumerate(sweep.counts) if not at or each != sweep.counts[at - 1]]
         runs = zip(starts, [*starts[1:], len(sweep.counts)])
-        rows = [
+        rows: list[list[Words]] = [
             [str(sweep.counts[a]), figures(sweep.radii[a]), figures(sweep.radii[b - 1]), str(b - a)]
             for a, b in runs
             if b - a > 1
@@ -123,7 +123,7 @@ class Clusters(Outcome):
             [f"cluster {name}" for name in self.names[:shown]],
             list(map(Plain, data.names[:MOST_LISTED])),
         )
-        values = [
+        values: list[Iterable[Words]] = [
             [f"{size:,}" for size in self.found.sizes],
             *(map(figures, column[:shown]) for column in self.centres.T),
         ]

@@ -22,11 +22,12 @@ from problems.learning.options import METHODS, Options
 from problems.learning.outcome import Data, Outcome, about, bar, labelled_csv, paths
 from problems.read.data import read_data
 from problems.read.samples import fit_table
+from problems.read.schema import read_problem
 from problems.read.table import Numbers, Upload
+from problems.solution import Solution
 
 if TYPE_CHECKING:
     from problems.report.document import Document
-    from problems.solution import Solution
 
 MOST_FEATURES = 1000
 MOST_COVARIANCE_ENTRIES = 20_000_000
@@ -137,7 +138,6 @@ class Fit(Outcome):
     @cached_property
     def solution(self) -> Solution | None:
         """The same classifier as a problem for the exact engine, where it is small enough to write out."""
-        from problems.api import solve
 
         table, options, method = self.table, self.options, self.trial.method
         d, size, bayes = len(self.trial.kept), len(table.classes), method.rule == "bayes"
@@ -160,7 +160,9 @@ class Fit(Outcome):
         if self.new and len(self.new.values) <= WORKED_POINTS:
             problem["classify"] = self.new.values[:, self.trial.kept].tolist()
             ask += ["posteriors" if bayes else "distances", "decisions"]
-        return solve({"ask": ask, **{key: value for key, value in problem.items() if value is not None}})
+        return Solution(
+            read_problem({"ask": ask, **{key: value for key, value in problem.items() if value is not None}})
+        )
 
     @cached_property
     def predicted(self) -> Predictions | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import PurePath
 
 import numpy as np
@@ -70,23 +71,24 @@ def _data(fit: Fit) -> list[Block]:
             " cross-validation."
         )
         blocks[-1] = say(blocks[-1].words, verdict)  # type: ignore[union-attr]
-    return blocks + ([remark(Plain(" ".join(fit.notes)))] if fit.notes else [])
+    return blocks + fit_methods.losses(fit) + ([remark(Plain(" ".join(fit.notes)))] if fit.notes else [])
 
 
 def _classifier(fit: Fit) -> list[Content]:
     if fit.solution is None:
         return [section("The classifier", *fit_methods.described(fit))]
-    sections: list[Content] = []
-    for told in worked.body(fit.solution):
-        if not isinstance(told, Section) or told.title == prose("Checks"):
-            break  # this report has its own figures and checks
-        if told.title == prose("Discriminant functions") and isinstance(fit.trial.inner, LDA):
+    solution, sections = fit.solution, []
+    with solution.writing():
+        ((_, steps),) = solution.in_each_case(lambda work: worked._steps(solution, work))
+    for step in steps:
+        blocks = step.blocks
+        if step.title == "Discriminant functions" and isinstance(fit.trial.inner, LDA):
             # In full, the discriminants are mostly a quadratic term that they all share.
-            before = told.body if len(fit.trial.kept) <= 2 else ()
-            told = Section(told.title, (*before, *fit_methods.linear_form(fit, introduce=not before)))
-        if told.title != prose("Priors") and (told.title != prose("Given") or fit.model.loss_ is not None):
-            sections.append(told)
-    return sections
+            blocks = blocks if len(fit.trial.kept) <= 2 else ()
+            blocks += tuple(fit_methods.linear_form(fit, introduce=not blocks))
+        if step.title != "Priors":  # they are given with the data
+            sections.append(Section(prose(Plain(step.title)), blocks))
+    return [*sections]
 
 
 def _deciding(fit: Fit) -> str:
@@ -195,7 +197,7 @@ def _features(fit: Fit) -> list[Block]:
     words += f" At most {options.keep} are kept." if options.keep else ""
     order = np.argsort(-related if options.selection == "correlation" else errors, kind="stable")[:MOST_LISTED]
     chosen = bool(options.selection)
-    rows = (
+    rows: Iterable[list[Words]] = (
         [
             Plain(fit.table.names[at]),
             percent(errors[at]),

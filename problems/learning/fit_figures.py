@@ -30,7 +30,7 @@ def _sample(fit: Fit, features: Sequence[int]) -> tuple[Floats, Codes]:
     every = len(codes) // _DRAWN_ROWS + 1
     groups = (np.flatnonzero(codes == k) for k in range(len(fit.table.classes)))
     some = np.concatenate([group[:: max(1, min(every, len(group) // 100))].copy() for group in groups])
-    return fit.table.values[np.ix_(some, features)], codes[some]
+    return fit.table.values[some][:, features], codes[some]
 
 
 def _on(fit: Fit, features: Sequence[int]) -> Classifier | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from derive.notation import decimal
-from derive.steps import Block, Math, Plain, Words, remark, say, show, table
+from derive.steps import Block, Math, Plain, Words, prose, remark, say, show, table
 from derive.telling.formulas import COVARIANCE, MEAN, T
 from numeric.anderson import AndersonSeries
 from numeric.classifiers import LDA, NearestMean, NormalRule
@@ -136,7 +136,7 @@ def _anderson(fit: Fit, model: AndersonSeries) -> list[Block]:
         blocks.append(show(r"P(\text{class} \mid x) = \frac{p_{-} F_{+} - p_{+} F_{-}}{F_{+} - F_{-}}"))
     if len(model.classes_) > 2:
         blocks.append(say("Each series sets one class against the rest, and the posteriors are scaled to add up to 1."))
-    rows = (
+    rows: Iterable[list[Words]] = (
         [Plain(name), f"${len(each.levels)}$", figures(each.levels[0]), figures(each.levels[-1]), figures(each.W)]
         for name, each in zip(fit.table.classes[:MOST_LISTED], model.series_)
     )
@@ -152,7 +152,7 @@ def _polynomials(model: AndersonSeries) -> list[Block]:
     for level, (constant, linear, form) in zip(series.levels, map(model.basis_.polynomial, series.coefficients)):
         rows.append(list(map(figures, [level, constant, *linear, *form[model.basis_.pairs]])))
     meaning = [word for letter, name in zip(letters, model.features_) for word in (f"; ${letter}$ is ", Plain(name))]
-    header = ["$p^*$", "$1$", *map(Math, letters + products)]
+    header: list[Words] = ["$p^*$", "$1$", *map(Math, letters + products)]
     return [say("The coefficients of each $F$ follow", *meaning, "."), table(header, rows)]
 
 
@@ -170,12 +170,12 @@ def described(fit: Fit) -> list[Block]:
     else:
         assert isinstance(model, AndersonSeries)
         blocks = _anderson(fit, model)
+    return blocks
+
+
+def losses(fit: Fit) -> list[Block]:
     if fit.model.loss_ is None:
-        return blocks
+        return []
     names = list(map(Plain, fit.table.classes))
-    losses = side_by_side("decision \\ true class", names, names, (map(figures, row) for row in fit.model.loss_))
-    return [
-        *blocks,
-        say("The decision is the one whose loss, averaged over the posteriors, is least. The losses are:"),
-        *losses,
-    ]
+    columns, labels = [prose("true ", name) for name in names], [prose("decide ", name) for name in names]
+    return [say("The losses are:"), *side_by_side("", columns, labels, (map(figures, row) for row in fit.model.loss_))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.steps import Words, listed, prose, remark, say, table
 from numeric.classifiers import LDA, QDA, NaiveBayes
-from numeric.estimator import Floats
+from numeric.estimator import Codes, Floats
 from numeric.sample_size import KEPT_RULES, draw, study, true_scores
 from problems.errors import InputError
 from problems.learning.layout import checks_section, percent, section
@@ -175,7 +175,7 @@ class SampleSize(Outcome):
     def _draw_line(self, canvas: Any) -> None:
         grid = np.linspace(*self._span()[0], 2000)[:, None]
 
-        def changes(decided: Floats) -> Floats:
+        def changes(decided: Codes) -> Floats:
             return grid[1:, 0][decided[1:] != decided[:-1]]
 
         best = true_scores(self.witness.models, self.witness.priors, grid).argmax(axis=0)

@@ -119,7 +119,7 @@ def recount(
     ours, theirs, truth = decided[again.cases], plain_decisions(again.posteriors, loss), found.truth[again.cases]
     rates = [len(_wrong(each, truth, size)) / len(truth) for each in (ours, theirs)]
     return [
-        Check(method, *rates, 0.0, bool((ours == theirs).all())),  # type: ignore[call-arg]
+        Check(method, rates[0], rates[1], 0.0, bool((ours == theirs).all())),
         Check(method, 0.0, again.gap, POSTERIOR_TOLERANCE, again.gap <= POSTERIOR_TOLERANCE),
     ]
 

@@ -72,7 +72,7 @@ class Fitted:
 def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None) -> Fitted:
     """`values` are the names that may stand in typed samples."""
     if isinstance(table.get("data"), Fitted):
-        return table["data"]  # type: ignore[no-any-return]
+        return table["data"]
     with at("estimate"):
         estimate = keyed(table.get("estimate", {}), ("covariance", "divisor", "folds", "seed"))
         with at("covariance"):
