@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -13,13 +14,15 @@ from problems.errors import InputError
 from problems.exams import responses
 from problems.exams.folder import Exam, column_name, variant_name
 from problems.quantities.index import QUANTITIES
-from problems.read.table import Cells, Upload, read_cells
+from problems.read.table import SUMMARY, Cells, Upload, read_cells
 from problems.read.table_rows import DateText
 from problems.report.spreadsheet import unguarded
 
 # Each in order of preference.
-_IDS = ("id", "student id", "id number", "student number", "student no", "username", "user id", "email address")
-_IDS += ("email", "e mail", "student")  # type: ignore[assignment]
+_IDS = (
+    "id", "student id", "id number", "student number", "student no", "username", "user id", "email address", "email",
+    "e mail", "student",
+)  # fmt: skip
 _NAMES = ("name", "full name", "student name", "first name", "last name", "surname")
 _VARIANTS = ("variant", "variant code", "version", "code")
 _HEADING = re.compile(r"(?:(?:q|p|question|problem)? ?(\d{1,2}) ?)?(?:(?:part )?([a-z]\d?) )?(\w[\w ]*)")
@@ -71,7 +74,9 @@ def read_class(source: str | Path | Upload, exam: Exam, asked: Sequence[Sequence
         if not cells.rows:
             raise InputError("there are no students below the header")
         reader = _Reader(cells, exam, asked)
-        return ClassSheet([attempt for row in cells.rows for attempt in reader.attempts(*row)], reader.notes)
+        if not (attempts := [attempt for row in cells.rows for attempt in reader.attempts(*row)]):
+            raise InputError("no row has an id or an answer")
+        return ClassSheet(attempts, reader.notes[:20])
     except InputError as error:
         raise error.at(cells.origin) from None
 
@@ -142,7 +147,12 @@ class _Reader:
         name = " ".join(filter(None, (row[at] for at in self.names)))
         student = unguarded(next((row[at] for at in self.ids if row[at]), name or f"(line {line})"))
         shifted = len(row) > len(self.cells.header)
-        for number, code, answers, fault in self.export.read(row) if self.export else self._read(row):
+        found = list(self.export.read(row) if self.export else self._read(row))
+        is_empty = all(each in _BLANKS for _, _, answers, _ in found for each in answers.values())
+        if (is_empty and not name and not any(row[at] for at in self.ids)) or SUMMARY.fullmatch(student):
+            self.notes.append(f"Line {line} is not a student's, and was passed over.")
+            return
+        for number, code, answers, fault in found:
             answers = {key: "" if each in _BLANKS else each for key, each in answers.items()}
             if shifted:
                 fault = "The row has more cells than the header; put quotation marks round the cell with the separator."
@@ -158,8 +168,8 @@ class _Reader:
 
     def _read(self, row: list[str]) -> Iterator[tuple[int, str, dict[str, Any], str]]:
         exam = self.exam
-        code = "".join(row[self.variant].upper().split()) if self.variant is not None else ""
-        code = code.removeprefix("VARIANT").removesuffix(".TOML")
+        typed = unicodedata.normalize("NFKC", row[self.variant][:60]).upper() if self.variant is not None else ""
+        code = re.sub(r"^VARIANT|\.TOML$|[^\w-]", "", typed)
         if not exam.codes[0] or (not code and len(exam.codes) == 1):
             code = exam.codes[0]
         code, only = self.variants.get(code, (code, 0))  # a row may be about one problem: BCDG-2

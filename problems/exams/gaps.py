@@ -55,9 +55,17 @@ class _NoGaps(Exception):
     """The answer holds a formula."""
 
 
+def is_harmless(slip: Slip, solution: Solution, name: str) -> bool:
+    """A slip may give the right formula in another form, such as an equation with its signs changed."""
+    shape, problem = solution[name].shape, solution.problem
+    if slip.harmless or not (problem.symbols or shape in ("discriminants", "surface", "surfaces")):
+        return slip.harmless
+    return check(solution, {name: answer_text(slip.result.tree, shape, problem, 12)})[name].verdict == "correct"
+
+
 def cut(solution: Solution, name: str, digits: int, first: int) -> Cut | None:
     """Gaps are numbered from `first`. None where the answer is a formula and no slip gives another to choose from."""
-    wrong = [slip for slip in slips(solution, name) if not slip.harmless]
+    wrong = [slip for slip in slips(solution, name) if not is_harmless(slip, solution, name)]
     tolerance = read_standards(solution.problem).tolerance
     try:
         right = _Cutter(solution[name], solution[name].tree, digits, tolerance, first)
@@ -69,6 +77,8 @@ def cut(solution: Solution, name: str, digits: int, first: int) -> Cut | None:
         except _NoGaps:
             continue
         for place, gap in right.gaps.items():
+            if len(gap.options) == 2:  # the one wrong choice says nothing of how it was reached
+                continue
             # A slip with another number of thresholds may have left its one answer in any gap.
             same = list(slipped.gaps) == list(right.gaps) or name != "thresholds"
             others = [slipped.gaps.get(place)] if same else list(slipped.gaps.values())
@@ -91,8 +101,7 @@ def _multiple_choice(solution: Solution, name: str, wrong: list[Slip], first: in
     found = {result.latex: (model_answer(solution, name), "")}
     for slip in wrong:
         text = answer_text(slip.result.tree, result.shape, problem)
-        # A slip may give the right answer in another form, such as an equation with its signs changed.
-        if len(found) < MOST_CHOICES and check(solution, {name: text})[name].verdict == "incorrect":
+        if len(found) < MOST_CHOICES:
             found.setdefault(forms.latex(slip.result.tree, result.shape, problem), (text, slip.explanation))
     if len(found) < 2:
         return None
@@ -109,6 +118,7 @@ class _Cutter:
         self.digits, self.tolerance, self.first = digits, tolerance, first
         self.gaps: dict[Place, Gap] = {}
         self.hint = ""
+        self.form: Any
         shape = result.shape
         if tree is None:
             raise _NoGaps
@@ -171,6 +181,7 @@ class _Cutter:
             "priors means covariances inverses determinants": [classes],
             "densities scores posteriors distances squared_distances": [points, classes],
             "decisions": [points],
+            "thresholds": [[f"$t_{{{n}}}$" for n in range(1, length + 1)]],
             "conditional_risks": [points, actions],
             "confusion": [[prose("decide ", each) for each in actions], [prose("true ", each) for each in classes]],
             "feature_errors": [[Plain(name) for name in problem.features]],

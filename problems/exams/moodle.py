@@ -27,17 +27,30 @@ class Question:
     left_out: list[str]
 
 
+@dataclass(frozen=True)
+class Gapped:
+    title: str
+    points: dict[str, Fraction]
+    digits: int
+    cuts: dict[str, Cut]
+
+
 def label(key: str) -> str:
     letter, _, name = key.rpartition(".")
     return f"({letter}) " * bool(letter) + name.replace("_", " ").capitalize()
 
 
-def question(name: str, solution: Solution, sheet: Iterable[Content], worked: Iterable[Content]) -> Question:
+def gapped(solution: Solution) -> Gapped:
     points, digits = scheme(solution), digits_wanted(solution)
     cuts: dict[str, Cut] = {}
     for key in points:
         if found := cut(*owner(solution, key), digits, 1 + sum(len(each.gaps) for each in cuts.values())):
             cuts[key] = found
+    return Gapped(solution.problem.title, points, digits, cuts)
+
+
+def question(name: str, problem: Gapped, sheet: Iterable[Content], worked: Iterable[Content]) -> Question:
+    points, digits, cuts = problem.points, problem.digits, problem.cuts
     left_out = [key for key in points if key not in cuts]
     if not cuts:
         return Question(None, {}, left_out)
@@ -50,7 +63,7 @@ def question(name: str, solution: Solution, sheet: Iterable[Content], worked: It
         asked.append(f"<p><strong>{label(key)}.</strong> {each.hint}</p>")
         asked.append(f"<ul>{''.join(f'<li>{line}</li>' for line in lines)}</ul>")
     element = xml.Element("question", type="cloze")
-    _text(element, "name", f"{name} {solution.problem.title}"[:200])
+    _text(element, "name", f"{name} {problem.title}"[:200])
     # A responses export has no column for the variant, but it can hold the question's text.
     _html(element, "questiontext", sheet, f"<p>Variant {name}</p>", "\n".join(asked))
     _html(element, "generalfeedback", worked)

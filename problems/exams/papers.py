@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from derive.steps import Plain, prose, say, table
+from derive.steps import Plain, Prose, prose, say, table
 from problems.errors import InputError
-from problems.exams import folder, moodle
+from problems.exams import figures, folder, moodle
 from problems.exams.scheme import digits_wanted, owner, scheme, shown
 from problems.exams.spread import progress, spread
 from problems.exams.variants import draw
@@ -20,7 +20,7 @@ from problems.marking.key import model_answer
 from problems.read.schema import read_problem
 from problems.read.source import Located, Source, load
 from problems.report import latex, pictures, worked
-from problems.report.document import Content, Document, Figure, Numbered, Section
+from problems.report.document import Content, Document, Numbered, Section
 from problems.report.pdf import pdf
 from problems.report.spreadsheet import as_csv
 from problems.solution import Solution
@@ -28,8 +28,6 @@ from problems.solution import Solution
 MOST_VARIANTS = 500
 MOST_PROBLEMS = 20
 MOST_FILES = 2000  # variants times problems
-
-_RULE = Plain("_" * 28)
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,9 @@ class _Written:
     title: str
     points: float
     sheet: tuple[Content, ...]
+    blanks: Content
     solution: tuple[Content, ...]
     key: dict[str, str]
-    question: moodle.Question
 
 
 def make_exam(
@@ -66,19 +64,28 @@ def make_exam(
     codes, size = folder.new_codes(variants, seed), len(sources)
     varies = [any(key.lower() == "vary" for key in source.table) for source in sources]
     contents: dict[str, bytes] = {}
-    notes, jobs = [], []
+    notes, jobs, gaps = [], [], {}
     for number, source in enumerate(sources, 1):
         wanted = variants if varies[number - 1] or not any(varies) else 1
-        drawn = draw(source, wanted, f"{seed}/{number}", workers=workers, show_progress=show_progress)
+        drawn = draw(
+            source, wanted, f"{seed}/{number}", prepare=moodle.gapped, workers=workers, show_progress=show_progress
+        )
         notes += drawn.notes + [f"{source.origin} has no [vary], so all get the same."] * (wanted < variants)
         for code, variant in zip(codes, drawn.variants * (variants // wanted)):
             name = folder.variant_name(code, number, size)
             contents[f"variants/{name}.toml"] = tomli_w.dumps(_with_data(variant.source, contents)).encode()
+            gaps[name] = variant.prepared
             jobs.append((name, number, size, variant.source))
-    written = []
-    with progress("writing solutions", len(jobs) + 2, show_progress) as bar:
+    written, questions = [], {}
+    with progress("writing solutions", len(jobs), show_progress) as bar:
         for each in spread(_write, jobs, workers):
             written.append(each)
+            bar.update()
+    with progress("typesetting", len(jobs) + 2, show_progress) as bar:
+        for at, ((name, *_), each) in enumerate(zip(jobs, written)):
+            sheet, solution = figures.converted(each.sheet), figures.converted(each.solution)
+            written[at] = replace(each, sheet=sheet, solution=solution)
+            questions[name] = moodle.question(name, gaps[name], sheet, solution)
             bar.update()
         by_code = {code: written[at::variants] for at, code in enumerate(codes)}
         for stem, document in (("sheets", _sheets(title, by_code)), ("solutions", _solutions(title, by_code))):
@@ -88,13 +95,13 @@ def make_exam(
     keys = {code: {k: v for each in paper for k, v in each.key.items()} for code, paper in by_code.items()}
     contents["key.csv"] = as_csv([["variant", *columns], *([c, *(keys[c].get(k, "") for k in columns)] for c in codes)])
     titles = [each.title for each in by_code[codes[0]]]
-    banks = [(f"{n + 1}. {titles[n]}", [paper[n].question for paper in by_code.values()]) for n in range(size)]
+    banks = [(f"{n + 1}. {titles[n]}", list(questions.values())[n * variants :][:variants]) for n in range(size)]
     contents["moodle.xml"] = moodle.quiz(f"{title}, seed {seed}", banks)
-    for name, questions in banks:
-        if left_out := dict.fromkeys(key for each in questions for key in each.left_out):
-            notes.append(f"moodle.xml leaves out {', '.join(left_out)} of problem {name}: Moodle cannot mark formulas.")
+    for name, bank in banks:
+        if left_out := dict.fromkeys(key for each in bank for key in each.left_out):
+            notes.append(f"moodle.xml leaves out {', '.join(left_out)} of problem {name}: these do not fit its gaps.")
     index = {"format": folder.FORMAT, "title": title, "seed": seed, "problems": titles, "codes": codes}
-    index["moodle"] = {job[0]: each.question.forms for job, each in zip(jobs, written) if each.question.forms}
+    index["moodle"] = {name: each.forms for name, each in questions.items() if each.forms}
     contents[folder.INDEX] = tomli_w.dumps(index).encode()
     return Made(contents, notes)
 
@@ -117,49 +124,44 @@ def _with_data(source: Source, contents: dict[str, bytes]) -> dict[str, Any]:
 
 
 def _write(job: tuple[str, int, int, Source]) -> _Written:
-    name, number, size, source = job
+    _, number, size, source = job
     solution = Solution(read_problem(source))
     points = scheme(solution)
-    exercise, answer = _drawn(worked.sheet(solution.problem)), _drawn(worked.document(solution).body)
+    exercise, answer = figures.drawn(worked.sheet(solution.problem)), figures.drawn(worked.document(solution).body)
     columns = {key: folder.column_name(key, number, size) for key in points}
     blanks = table(
         ["Answer", "Points", f"Exact, or to at least {digits_wanted(solution)} significant digits"],
-        [[Plain(columns[key]), shown(value), prose(_RULE, _RULE)] for key, value in points.items()],
+        [[Plain(columns[key]), shown(value), prose(Plain("_" * 28))] for key, value in points.items()],
     )
     return _Written(
         solution.problem.title if "title" in source.table else "Problem",
         float(sum(points.values())),
-        (*exercise, blanks),
+        exercise,
+        blanks,
         answer,
-        {columns[key]: model_answer(*owner(solution, key)) for key in points},
-        moodle.question(name, solution, exercise, answer),
+        {columns[key]: _not_a_formula(model_answer(*owner(solution, key)), solution[key].shape) for key in points},
     )
 
 
-def _drawn(contents: Iterable[Content]) -> tuple[Content, ...]:
-    """With each figure drawn here, in the worker, for all the formats at once."""
-    return tuple(
-        pictures.drawn(each)
-        if isinstance(each, Figure)
-        else replace(each, body=_drawn(each.body))
-        if isinstance(each, Section)
-        else each
-        for each in contents
-    )
+def _not_a_formula(answer: str, shape: str) -> str:
+    """The same answer with no minus sign in front, which a spreadsheet would take for a formula."""
+    if answer.startswith("-") and shape == "surface":
+        return f"0 = {answer.removesuffix(' = 0')}"
+    return f"[{answer}]" if answer.startswith("-") and "; " in answer else answer
 
 
-def _heading(number: int, paper: Sequence[_Written]) -> Any:
+def _heading(number: int, paper: Sequence[_Written]) -> Prose:
     each = paper[number]
     points = f" ({shown(each.points)} point{'s' * (each.points != 1)})"
     return prose(f"{number + 1}. " * (len(paper) > 1), Plain(each.title), points)
 
 
 def _sheets(title: str, papers: Mapping[str, Sequence[_Written]]) -> Document:
-    who = say("Name: ", _RULE, "  Id: ", Plain("_" * 14))
+    who = say("Name: ", Plain("_" * 28), "  Id: ", Plain("_" * 14))
     pages = [
         Section(
             prose(Plain(title), f", variant {code}"),
-            (who, *(Section(_heading(n, paper), each.sheet) for n, each in enumerate(paper))),
+            (who, *(Section(_heading(n, paper), (*each.sheet, each.blanks)) for n, each in enumerate(paper))),
             new_page=True,
         )
         for code, paper in papers.items()
@@ -177,11 +179,11 @@ def _solutions(title: str, papers: Mapping[str, Sequence[_Written]]) -> Document
 
 
 def _typeset(stem: str, document: Document) -> dict[str, bytes]:
-    figures = {}
+    beside = {}
 
     def file_of(numbered: Numbered) -> str:
         name = f"figures/{stem}-{numbered.number}.pdf"
-        figures[name] = pictures.image(numbered.figure, "pdf")
+        beside[name] = pictures.image(numbered.figure, "pdf")
         return name
 
-    return {f"{stem}.pdf": pdf(document), f"{stem}.tex": latex.source(document, file_of).encode(), **figures}
+    return {f"{stem}.pdf": pdf(document), f"{stem}.tex": latex.source(document, file_of).encode(), **beside}

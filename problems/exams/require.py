@@ -44,7 +44,7 @@ def requirements(table: Any, solution: Solution) -> Requirements:
         switches = [stated.pop(name, True) for name in _SWITCHES]
         if not all(isinstance(each, bool) for each in switches):
             raise InputError("avoid_slips and verified are true or false")
-        tests = []
+        tests: list[tuple[str, str, Callable[[Result], bool]]] = []
         for name, wanted in stated.items():
             with at(name):
                 if name == "tidy":

@@ -21,7 +21,8 @@ def gaps_of(cell: str) -> list[str] | None:
     """`part 1: 1.33; part 2: w1` as its two answers. Whatever words surround the 1 also surround the 2."""
     if not (first := _FIRST_GAP.match(cell)):
         return None
-    found, rest = [], cell[first.end() :]
+    found: list[str] = []
+    rest = cell[first.end() :]
     while True:
         answer, more, rest = rest.partition(f"; {first[1]}{len(found) + 2}{first[2]}:")
         found.append(answer.strip())
@@ -55,17 +56,18 @@ class Export:
             form = exam.gaps.get(variant_name(code, number, exam.problems), usual_form)
             keys, cell, gaps = list(form.get("answers", {})), row[at + 1], gaps_of(row[at + 1])
             if code in exam.codes and gaps and len(gaps) == form.get("gaps"):
-                yield number, code, {key: _joined(form, key, gaps) for key in keys}, ""
+                yield number, code, {key: joined(form, key, gaps) for key in keys}, ""
             else:
                 fault = "The response does not fit the question's gaps; was the question edited?"
                 yield number, code, dict.fromkeys(keys, cell), fault * (code in exam.codes)
 
 
-def _joined(form: Mapping[str, Any], key: str, gaps: list[str]) -> Any:
+def joined(form: Mapping[str, Any], key: str, gaps: list[str]) -> Any:
     used = []
 
     def gap(place: re.Match[str]) -> str:
         typed = gaps[int(place[1]) - 1] if 0 < int(place[1]) <= len(gaps) else ""
+        typed = typed.replace("∼", "~")  # a gap cannot hold a tilde
         used.append(typed)
         return typed.replace(",", ".") if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", typed) else typed
 

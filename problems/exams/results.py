@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from derive.steps import Items, Plain, Strong, prose, say, table
+from derive.steps import Items, Plain, Strong, Words, prose, say, table
 from problems.exams.grading import Mark, Marked, Student
 from problems.exams.scheme import shown
 from problems.report.document import Content, Document, Figure, Section, printable
@@ -82,7 +82,7 @@ def headline(marked: Marked) -> str:
 
 def summary(marked: Marked) -> Document:
     size, common, doubtful = len(marked.students), mistakes(marked), unreadable(marked)
-    rows = []
+    rows: list[list[Words]] = []
     for column in marked.columns:
         marks = [student.marks[column] for student in marked.students]
         counts = Counter(mark.verdict.verdict for mark in marks)
@@ -97,7 +97,7 @@ def summary(marked: Marked) -> Document:
         axes.set(xlabel="students", xlim=(0, max(counts) * 1.2))
         axes.locator_params(axis="x", integer=True)
 
-    caption = prose("The commonest mistakes, by the number of students who made each at least once.")
+    caption = prose("The commonest mistakes, by how many students made each.")
     figure = Figure("mistakes", caption, chart, (6.0, 0.8 + 0.28 * len(common[:_CHARTED])))
     body: list[Content] = [
         say(Plain(headline(marked))),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -16,6 +16,7 @@ from typing import Any
 from sympy import Expr, Rational
 
 from problems.errors import InputError
+from problems.exams.gaps import is_harmless
 from problems.exams.require import requirements
 from problems.exams.scheme import digits_wanted, owner, scheme, sections
 from problems.exams.spread import progress, spread
@@ -23,7 +24,7 @@ from problems.marking.judge import read_standards
 from problems.marking.mistakes import slips
 from problems.quantities.checking import leaves
 from problems.read.fields import at, items, keyed, number
-from problems.read.placeholders import PLACEHOLDER
+from problems.read.placeholders import unfilled
 from problems.read.schema import KEYS, PART_KEYS, read_problem
 from problems.read.source import Located, Source, load
 from problems.solution import Solution
@@ -39,6 +40,7 @@ _OF_THE_TEMPLATE = ("vary", "require", "exam", "answers", "printed")
 class Variant:
     source: Source  # a plain problem
     values: dict[str, Any]
+    prepared: Any = field(default=None, repr=False)
     fingerprint: str = field(default="", repr=False)
     exposed: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)  # (slip, quantity or "")
     hidden: frozenset[tuple[str, str]] = field(default=frozenset(), repr=False)
@@ -70,9 +72,11 @@ def draw(
     seed: int | str,
     *,
     survey: int = SURVEY,
+    prepare: Callable[[Solution], Any] | None = None,
     workers: int = 1,
     show_progress: bool = False,
 ) -> Drawn:
+    """`prepare` is called with each variant while it and its slips are still solved; its result is kept."""
     source = load(problem)
     with at(source.origin):
         source = replace(source, table=keyed(source.table, KEYS))
@@ -84,7 +88,7 @@ def draw(
     exposed: set[tuple[str, str]] = set()
     good: list[Variant] = []
     rejected: list[_Rejected] = []
-    outcomes = spread(partial(_examine, source), candidates, workers)
+    outcomes = spread(partial(_examine, source, prepare), candidates, workers)
     with closing(outcomes), progress("drawing variants", count, show_progress) as bar:
         for seen, outcome in enumerate(outcomes, 1):
             if isinstance(outcome, _Rejected):
@@ -180,7 +184,9 @@ def _shuffled(choices: Mapping[str, list[Any]], chance: random.Random) -> Iterat
         yield values
 
 
-def _examine(template: Source, values: dict[str, Any]) -> Variant | _Rejected:
+def _examine(
+    template: Source, prepare: Callable[[Solution], Any] | None, values: dict[str, Any]
+) -> Variant | _Rejected:
     table = {key: value for key, value in template.table.items() if key not in _OF_THE_TEMPLATE}
     symbols, given = table.get("symbols", {}), table.get("values", {})
     if values and isinstance(symbols, Mapping) and isinstance(given, Mapping):
@@ -211,10 +217,11 @@ def _examine(template: Source, values: dict[str, Any]) -> Variant | _Rejected:
         if required.verified and not all(result.verified for result in results):
             return _Rejected("have an answer that no check confirms (`verified = false` under [require] keeps them)")
         exposed, hidden = _slips(solution, keys) if required.avoid_slips and values else (set(), set())
+        prepared = prepare(solution) if prepare else None
     except InputError as error:
         return unsolvable(error)
     return Variant(
-        replace(template, table=table), values, _fingerprint(solution), frozenset(exposed), frozenset(hidden)
+        replace(template, table=table), values, prepared, _fingerprint(solution), frozenset(exposed), frozenset(hidden)
     )
 
 
@@ -222,7 +229,7 @@ def _frozen(table: dict[str, Any], solution: Solution) -> dict[str, Any]:
     """With its words filled in and its questions named, so that no later default can change what is asked."""
 
     def settled(entry: dict[str, Any], each: Solution, words: str) -> dict[str, Any]:
-        for name in PLACEHOLDER.findall(each.problem.statement.split("$")[0]):
+        for name in unfilled(each.problem.statement):
             raise InputError(f"{words}: {{{{{name}}}}} has no value; add {name} to [vary], or mend its spelling")
         entry = {key: value for key, value in entry.items() if key not in _OF_THE_TEMPLATE}
         return entry | {"ask": list(each.asked)} | ({words: each.problem.statement} if words in entry else {})
@@ -248,7 +255,8 @@ def _slips(solution: Solution, keys: list[str]) -> tuple[set[tuple[str, str]], s
     A slip hides in one answer by giving exactly that answer, and in the whole problem by coming so near to every
     answer that it could earn full marks. That a decision survives a slip is usual, and counts only toward the whole.
     """
-    exposed, hidden = set(), set()
+    exposed: set[tuple[str, str]] = set()
+    hidden: set[tuple[str, str]] = set()
     caught: dict[str, bool] = {}
     for key in keys:
         part, name = owner(solution, key)
@@ -256,9 +264,10 @@ def _slips(solution: Solution, keys: list[str]) -> tuple[set[tuple[str, str]], s
         ways: Counter[str] = Counter()  # some slips can be made in several
         for slip in slips(part, name):
             ways[slip.name] += 1
+            harmless = is_harmless(slip, part, name)
             if part[name].shape not in ("names", "word"):
-                (hidden if slip.harmless else exposed).add((slip.name, f"{key} {ways[slip.name]}"))
-            passes = slip.harmless or _looks_alike(slip.result.value, part[name].value, tolerance)
+                (hidden if harmless else exposed).add((slip.name, f"{key} {ways[slip.name]}"))
+            passes = harmless or _looks_alike(slip.result.value, part[name].value, tolerance)
             caught[slip.name] = caught.get(slip.name, False) or not passes
     for name, is_caught in caught.items():
         (exposed if is_caught else hidden).add((name, ""))

@@ -10,7 +10,12 @@ from sympy import Expr
 from derive.notation import given
 
 _MATHS = re.compile(r"(\$\$.+?\$\$|(?<!\\)\$.+?(?<!\\)\$)", re.DOTALL)
-PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
+_PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
+
+
+def unfilled(text: str) -> list[str]:
+    """The names still waiting for a value. Within maths, double braces may be LaTeX's own."""
+    return _PLACEHOLDER.findall(" ".join(_MATHS.split(text)[::2]))
 
 
 def fill(text: str, values: Mapping[str, Expr]) -> str:
@@ -34,4 +39,4 @@ def fill(text: str, values: Mapping[str, Expr]) -> str:
         return value if re.fullmatch(r"[\d.]+", value) else f"${value}$"
 
     pieces = _MATHS.split(text)
-    return "".join(PLACEHOLDER.sub(in_maths if at % 2 else in_words, piece) for at, piece in enumerate(pieces))
+    return "".join(_PLACEHOLDER.sub(in_maths if at % 2 else in_words, piece) for at, piece in enumerate(pieces))

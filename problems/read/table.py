@@ -35,7 +35,7 @@ MAX_SHEET_ROWS = 200_000
 MAX_VALUES = 200_000_000
 MAX_CLASSES = 1_000
 
-_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|(overall )?average:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -250,7 +250,7 @@ class _Reading:
         labels = np.frombuffer(codes, np.int32)
         counts = dict(zip(self.classes, sizes))
         for cell in last[1]:
-            if _SUMMARY.fullmatch(cell) and counts.get(cell, 0) <= 1 and last[0] not in gaps[-1:]:
+            if SUMMARY.fullmatch(cell) and counts.get(cell, 0) <= 1 and last[0] not in gaps[-1:]:
                 raise InputError(f"line {last[0]}: {quoted(cell)} looks like a summary of the rows above; delete it")
         if not all(counts.values()):  # a class whose rows were all dropped
             labels = (np.cumsum([count > 0 for count in counts.values()], dtype=np.int32) - 1)[labels]

@@ -1,0 +1,70 @@
+"""Marking a class, making an exam and reading a table, against cold starts of the command and NumPy's reader."""
+
+import random
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from problems.exams.grading import grade
+from problems.read.table import read_numbers
+from tests.benchmarks.timing import cold_start, command, seconds
+
+PROBLEM = """
+classify = [0.5, 2.5]
+ask = ["thresholds", "regions", "decisions", "error", "posteriors"]
+class = [{ prior = "p", normal = { mean = 0, sd = 1.5 } }, { normal = { mean = "m", sd = "s" } }]
+
+[vary]
+p = [0.7, 0.6, 0.8]
+m = { from = 3, to = 6, step = 0.25 }
+s = [2, 2.5, 3, 3.5]
+"""
+
+
+def class_sheet(students):
+    """Six in ten answers are right, to any number of digits; the others are wrong, each in its own way."""
+    import problems
+
+    solution, chance = problems.solve(problems.read.source.parse_toml(PROBLEM.encode(), "")), random.Random(1)
+
+    def written(*values):
+        scale = 1 if chance.random() < 0.6 else chance.uniform(0.3, 1)
+        return [f"{value * scale:.{chance.randint(3, 5)}g}" for value in values]
+
+    lines = ["id,thresholds,regions,decisions,error,posteriors"]
+    for student in range(students):
+        low, high = written(*solution["thresholds"].value)
+        a, b, c, d = written(*np.ravel(solution["posteriors"].value))
+        decisions = chance.choice(["w1; w2"] * 4 + ["w1; w1", "w2; w2"])
+        (error,) = written(solution["error"].value)
+        lines.append(
+            f'{student:05},{low}; {high},w1: {low} < x < {high},{decisions},{error},"[[{a}, {b}], [{c}, {d}]]"'
+        )
+    return "\n".join(lines)
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        problem, sheet, table = folder / "problem.toml", folder / "class.csv", folder / "table.csv"
+        problem.write_text(PROBLEM)
+        sheet.write_text(class_sheet(1000))
+        marking = ("grade", problem, sheet, "-o", folder / "marks.csv")
+        thousand = command(*marking, runs=1)
+        yield "grade 1,000 students x 5 answers", thousand, "cold start", cold_start(), 0.1
+        in_python = seconds(lambda: grade(problem, sheet, explain=False), runs=1)
+        yield "the same from Python, on one core", in_python, "cold start", cold_start(), 0.1
+        sheet.write_text(class_sheet(10_000))
+        yield "grade 10,000 students x 5 answers", command(*marking, runs=1), "1,000 students", thousand, 0.1
+        for count, target in ((10, None), (100, 1 / 60)):
+            taken = command("exam", problem, "--variants", count, "-o", folder / f"exam{count}", runs=1)
+            yield f"exam of {count} variants", taken, "cold start", cold_start(), target
+        block = "".join(
+            f"{a:.6f},{b:.6f},w{a > b:d}\n" for a, b in np.random.default_rng(1).normal(size=(1000, 2)).tolist()
+        )
+        for size in (100_000, 1_000_000):
+            table.write_text("a,b,class\n" + block * (size // 1000))
+            ours = seconds(lambda: read_numbers(table, True), runs=1)
+            peer = seconds(lambda: np.genfromtxt(table, delimiter=",", names=True, dtype="f8,f8,U2"), runs=1)
+            yield f"read {size:,} rows", ours, "numpy.genfromtxt", peer, 2
