@@ -43,7 +43,7 @@ def _terms(models: Sequence[Model], x: Array) -> Callable[[float, Array], tuple[
     """The three integrands at x, and their rounding, given s and the nodes' log weights."""
     (first, first_noise), (second, second_noise) = (model.evaluate(x) for model in models)
     common = np.isfinite(first) & np.isfinite(second)
-    ratio, noise = np.where(common, first - second, 0), np.where(common, first_noise + second_noise, 0)
+    ratio, noise = np.where(common, first - second, 0), np.where(common, np.fmin(first_noise + second_noise, 1e3), 0)
     powers = np.array([np.ones(len(x)), ratio, np.fmin(ratio**2, 1e300)])
 
     def at(s: float, log_weights: Array) -> tuple[Array, Array]:

@@ -67,31 +67,46 @@ def _randomized(curve: Curve, balance: Balance, level: float, strict: Estimate, 
     return Test(level, noise, Estimate(share, doubt, strict.method), Estimate(value, error, strict.method))
 
 
+def _first_guess(curve: Curve, balance: Balance, low: float, high: float) -> tuple[float, float]:
+    """Where a small sample meets the condition, and a step on the scale of that guess's error."""
+    rough = curve.rough
+    levels = rough.values[(rough.values > low) & (rough.values < high)]
+    if len(levels) < 2:
+        return float(np.clip(0, low, high)), 1.0
+    rates = rough.rates(levels).value
+    excess = balance.false_alarm * rates[:, 1, 0] - balance.miss * rates[:, 0, 1] - balance.constant
+    return float(levels[np.abs(excess).argmin()]), float(np.ptp(np.quantile(levels, [0.25, 0.75]))) / 20
+
+
 def _crossing(curve: Curve, balance: Balance, low: float, high: float) -> Test:
     """The level strictly between two atoms, or beyond them all."""
+    seen: dict[float, Estimate] = {}
 
     def gap(level: float) -> float:
-        left, right, _ = balance.sides(_at(curve, level, int(level == high)))
-        return float(np.log(left + FLOOR) - np.log(right + FLOOR))
+        seen[level] = _at(curve, level, int(level == high))
+        left, right, error = balance.sides(seen[level])
+        return float(np.log(left + FLOOR) - np.log(right + FLOOR)) if abs(left - right) > error / 20 else 0.0
 
-    inside = curve.typical[(curve.typical > low) & (curve.typical < high)]
-    step = float(np.std(inside)) or 1.0 if len(inside) else 1.0
-    a = float(np.median(inside)) if len(inside) else float(np.clip(0, low, high))
-    fa = gap(a)
-    for doubling in range(80):
-        b = float(np.clip(a + np.copysign(step, fa) * 2**doubling, low, high))
-        if ((fb := gap(b)) < 0) != (fa < 0):
-            break
-        a, fa = b, fb
-    else:
-        raise Inconclusive("no level of the likelihood ratio meets the condition")
-    tolerance = 1e-5 * step if curve.sampled else 1e-15 * step
-    ends = (np.array([end]) for end in (a, b, fa, fb))
-    level = float(bracketed(lambda t, _: np.array([gap(t[0])]), *ends, tolerance)[0])  # type: ignore[call-arg,arg-type]
+    a, step = _first_guess(curve, balance, low, high)
+    b, fa = a, gap(a)
+    fb = fa
+    while fa * fb > 0:
+        if abs(b) > 1e100 or len(seen) > 200:
+            raise Inconclusive("no level of the likelihood ratio meets the condition")
+        a, fa, step = b, fb, step * (3 if len(seen) > 1 else 1)
+        b = float(np.clip(a + np.copysign(step, fa), low, high))
+        fb = gap(b)
+    tolerance, level = abs(b - a) * (1e-4 if curve.sampled else 1e-15), b
+    if fb:
+        ends = np.array([[a], [b], [fa], [fb]])
+        level = float(bracketed(lambda t, _: np.array([gap(t[0])]), ends[0], ends[1], ends[2], ends[3], tolerance)[0])
 
     # Widen until the condition is certainly exceeded on one side and certainly not met on the other.
-    here, noise = _at(curve, level), curve.noise * (1 + abs(level))
-    doubt = max(noise, tolerance)
+    here, noise = seen[level], curve.noise * (1 + abs(level))
+    margin = 3 * balance.excess(here)[1]
+    clear = [(abs(t - level), abs(balance.excess(found)[0])) for t, found in seen.items()]
+    distance, change = min((pair for pair in clear if pair[1] > margin), default=(0.0, 1.0))
+    doubt = max(noise, tolerance, margin * distance / change)
     for _ in range(60):
         around = curve.rates(np.array([level - doubt, level + doubt]))
         (before, before_error), (after, after_error) = balance.excess(around[0]), balance.excess(around[1])
@@ -109,11 +124,13 @@ def solve(curve: Curve, balance: Balance) -> Test:
     """The test with the lowest level that meets the condition."""
     levels = np.unique(np.concatenate([[-np.inf, np.inf], curve.atoms]))
     low, high = -1, len(levels) - 1
-    if balance.miss or balance.constant > 0:
-        while high - low > 1:
-            middle = (low + high) // 2
-            excess, error = balance.excess(_at(curve, levels[middle]))
-            low, high = (low, middle) if excess <= error * (not curve.sampled) else (middle, high)
+    if not balance.miss and balance.constant in (0, 1):
+        level = -np.inf if balance.constant else np.inf
+        return _randomized(curve, balance, level, _at(curve, level), _at(curve, level, 1))
+    while high - low > 1:
+        middle = (low + high) // 2
+        excess, error = balance.excess(_at(curve, levels[middle]))
+        low, high = (low, middle) if excess <= error * (not curve.sampled) else (middle, high)
     strict, loose = _at(curve, levels[high]), _at(curve, levels[high], 1)
     excess, error = balance.excess(loose)
     if high == 0 or excess >= -error * (not curve.sampled):
@@ -126,7 +143,8 @@ def roc(curve: Curve, n: int) -> tuple[Array, Array]:
     if isinstance(curve, Scored) and not curve.scorer.all_normal:
         curve = sampled_curve(curve.models, 5, 40_000)
     atoms = curve.atoms[:: 1 + len(curve.atoms) // (20 * n)]
-    typical = np.quantile(curve.typical, np.linspace(0, 1, n)) if len(curve.typical) else np.zeros(1)
+    finite = curve.rough.values[np.isfinite(curve.rough.values)]
+    typical = np.quantile(finite, np.linspace(0, 1, n)) if len(finite) else np.zeros(1)
     corners = np.concatenate([[-np.inf, np.inf], atoms])
     tables = [curve.rates(np.append(typical, corners)).value, curve.rates(corners, 1).value]
     points = np.clip(np.concatenate(tables)[:, 1], 0, 1)

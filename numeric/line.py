@@ -9,7 +9,7 @@ from numeric.decide import Decider, Weighted
 from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive
 from numeric.model import Model, beside
 from numeric.quadrature import integrate
-from numeric.roots import bracketed, dips, lowest
+from numeric.roots import bracketed, dips, lowest, spaced
 
 _NEAR = 2.0 ** np.concatenate([np.arange(-2, 8, 0.25), np.arange(8, 64)])
 _FAR = 2.0 ** np.arange(64, 1000, 6)
@@ -46,7 +46,7 @@ def scan_points(models: Sequence[Model], hints: Sequence[float] = ()) -> Array:
                 points += [part.grid, (part.kinks[:, None] + np.append(-steps, steps)).ravel()]
             elif not part.discrete and "grid" in type(part).__dict__:
                 points.append(part.grid)
-    points += [-width * _FAR, width * _FAR]
+    points = [spaced(np.unique(np.concatenate([*points, -width * _FAR, width * _FAR])))]
     if len(hints):
         claimed = np.sort(np.array(hints, float))
         points += [

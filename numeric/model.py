@@ -14,7 +14,7 @@ UNDERFLOW = -750.0
 MAX_ATOMS = 4_000_000
 
 _OUTWARD = 2.0 ** np.arange(1, 1000)
-_INWARD = np.array([1e-1, 1e-2, 1e-4, 1e-8, 1e-15])
+_INWARD = np.array([1e-1, 1e-2, 1e-4, 1e-7])
 
 
 def log_sum(logs: Array, noise: Array | None = None) -> tuple[Array, Array]:
@@ -210,11 +210,11 @@ class Independent(Model):
         self.discrete = all(component.discrete for component in self.components)
 
     @cached_property
-    def mean(self) -> Array:  # type: ignore[override]
+    def mean(self) -> Array:
         return np.array([component.mean for component in self.components])
 
     @cached_property
-    def covariance(self) -> Array:  # type: ignore[override]
+    def covariance(self) -> Array:
         return np.diag([component.covariance for component in self.components])
 
     @quiet
@@ -271,11 +271,11 @@ class Mixture(Model):
         self.flat = all(c.flat for c in self.components)
 
     @cached_property
-    def mean(self) -> Any:  # type: ignore[override]
+    def mean(self) -> Any:
         return sum(w * c.mean for w, c in self.parts())
 
     @cached_property
-    def covariance(self) -> Any:  # type: ignore[override]
+    def covariance(self) -> Any:
         return sum(
             w * (c.covariance + np.multiply.outer(c.mean - self.mean, c.mean - self.mean)) for w, c in self.parts()
         )

@@ -136,11 +136,11 @@ class Piecewise(Model):
         return float(shares.sum()) if np.abs(shares[far]).sum() <= 1e-14 * np.abs(shares).sum() < np.inf else np.nan
 
     @cached_property
-    def mean(self) -> float:  # type: ignore[override]
+    def mean(self) -> float:
         return self.bulk[0] + self._moment(self.bulk[0], 1)
 
     @cached_property
-    def covariance(self) -> float:  # type: ignore[override]
+    def covariance(self) -> float:
         return self._moment(self.mean, 2)
 
 

@@ -75,6 +75,7 @@ def _split(a: Array, b: Array, edges: Array, rungs: int, events: Array) -> tuple
     inner = [a[:, None] + width * _QUARTERS[1:-1], a[at_low, None] + width[at_low] * ladder]
     inner.append(b[at_high, None] - width[at_high] * ladder)
     cuts = np.unique(np.concatenate([a, b, events, *(points.ravel() for points in inner)]))
+    cuts = cuts[(np.abs(cuts) > 1e-306) | np.isin(cuts, np.append(a, b))]
     order = np.argsort(a)
     inside = cuts[:-1] < b[order][np.searchsorted(a[order], cuts[:-1], "right") - 1]
     return cuts[:-1][inside], cuts[1:][inside]
@@ -103,7 +104,7 @@ def integrate(
         size = np.abs(values)
         scale = size if each_panel else settled + size.sum(1, keepdims=True)
         failed = (gaps > tolerance * scale + 2 * noise + FLOOR / 100).any(0)
-        narrow = b - a <= np.maximum(16 * EPS * np.abs(a), 1e-305)
+        narrow = b - a <= np.maximum(16 * EPS * np.abs(a), 1e-304)
         # Nothing is known of what a singularity holds beyond the last float, except that it is of this order.
         gaps = np.where(failed & narrow, np.fmax(np.fmin(gaps, 100 * size), 2 * size), gaps)
         failed &= ~narrow

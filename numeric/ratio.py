@@ -50,11 +50,9 @@ class Curve:
         return sampled_curve(self.models, 5 + again).auc(False)
 
     @cached_property
-    def typical(self) -> Array:
-        """The finite log ratios of a small sample from both classes, ascending."""
-        rng = np.random.default_rng(3)
-        values = log_ratio(self.models, np.concatenate([model.sample(rng, 500) for model in self.models]))[0]
-        return np.sort(values[np.isfinite(values)])
+    def rough(self) -> "Atoms":
+        """The curve of a small sample, to show where to look."""
+        return sampled_curve(self.models, 3, 1000)
 
 
 class Atoms(Curve):
@@ -150,7 +148,7 @@ class OnLine(Curve):
         row, cell = np.nonzero(above[:, 0] != above[:, 1])
         t = levels[row]
         (a, b), (fa, fb) = self.ends[:, cell], self.values[:, cell] - t
-        roots = np.where((fa == 0) | np.isnan(fa), a, b)
+        roots: Array = np.where((fa == 0) | np.isnan(fa), a, b)
         inner = np.flatnonzero(fa * fb < 0)
         roots[inner] = bracketed(lambda x, k: self._at(x) - t[inner[k]], a[inner], b[inner], fa[inner], fb[inner])
         low, high = np.append(self.low[cell], roots), np.append(roots, self.high[cell])
@@ -162,7 +160,7 @@ class OnLine(Curve):
         return Estimate(value, error + 8 * EPS * value, "quadrature")
 
     def auc(self, again: bool) -> Estimate:
-        """1 - AUC is half the integral of the squared false-alarm rate over the ratio; or of the miss rate over 1/ratio."""
+        """1 - AUC is ½∫ (false-alarm rate)² d(level), and also ½∫ (miss rate)² d(1/level)."""
 
         def integrand(t: Array, log_dt: Array) -> tuple[Array, Array]:
             rate = self.rates(t)[:, int(not again), int(again)]
@@ -182,10 +180,8 @@ class Scored(Curve):
     def __init__(self, scorer: Scorer) -> None:
         super().__init__(scorer.truth)
         self.scorer = scorer
-        rng = np.random.default_rng(4)
-        values, noise = log_ratio(self.models, np.concatenate([model.sample(rng, 1000) for model in self.models]))
-        values, groups = _grouped(values, noise)
-        self.atoms = values[np.bincount(groups) > (1999 if scorer.all_normal else 2)]
+        # A value that turns up repeatedly in a sample has probability. Normal classes have one only if they are equal.
+        self.atoms = self.rough.values[self.rough.masses.mean(0) > (0.999 if scorer.all_normal else 0.0012)]
 
     def rates(self, levels: Array, ties_to: int = 0) -> Estimate:
         found = [self.scorer.confusion(ratio_test(self.models, t, ties_to)) for t in levels]

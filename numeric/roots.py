@@ -16,7 +16,7 @@ def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance:
     """Where each function changes sign between a and b, by Chandrupatla's method. Jumps are found too."""
     roots = np.empty(len(a))
     which = np.arange(len(a))
-    floor = np.maximum(1e-18 * np.abs(b - a), tolerance) + 5e-324
+    floor = np.maximum(1e-18 * np.abs(b - a), tolerance) + 2e-300
     step = fa / (fa - fb)
     step = np.where((step > 0.01) & (step < 0.99), step, 0.5)
     while len(which):
@@ -60,6 +60,14 @@ def lowest(f: Functions, a: Array, b: Array, rounds: int = 10, sign_only: bool =
     return places, least
 
 
+def spaced(x: Array) -> Array:
+    """Ascending points without near-duplicates, between which rounding would decide whether a function falls."""
+    gaps = np.diff(x)
+    padded = np.concatenate([[0, 0], gaps, [0, 0]])
+    around = np.maximum(np.maximum(padded[:-4], padded[1:-3]), np.maximum(padded[3:-1], padded[4:]))
+    return x[np.append(True, gaps > np.minimum(1e-7 * around, 1e-9 * np.abs(x[1:])))]
+
+
 def dips(x: Array, values: Array) -> tuple[Array, ...]:
     """Indices, along the last axis less one, of samples beside which a function may cross zero twice unseen."""
     size = np.abs(values)
@@ -74,4 +82,5 @@ def dips(x: Array, values: Array) -> tuple[Array, ...]:
     # A convex function stays above each chord's extension.
     fall = np.maximum((before[found] - low) * right / left, (after[found] - low) * left / right)
     keep = (low < 2 * fall) & (np.maximum(before[found], after[found]) - low > 1e-9 * low)
+    keep &= np.minimum(left, right) > 1e-12 * np.maximum(left, right)  # else this is a kink, sampled on both sides
     return tuple(index[keep] for index in found)

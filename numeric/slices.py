@@ -16,7 +16,7 @@ from numeric.decide import Decider, Weighted
 from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.model import Independent, Model, MultiNormal, beside
 from numeric.quadrature import integrate
-from numeric.roots import bracketed, dips, lowest
+from numeric.roots import bracketed, dips, lowest, spaced
 from numeric.survey import outer_cuts
 
 _SCORES = np.array([0.4, 0.8, 1.3, 1.9, 2.6, 3.5, 4.7, 6.5, 9, 14, 23, 39])
@@ -50,7 +50,8 @@ class Slicer:
         parts = list({id(part): part for model in models for _, part in model.parts()}.values())
         self.normals = [part for part in parts if isinstance(part, MultiNormal)]
         grids = [part.axes[axis].grid for part in parts if not isinstance(part, MultiNormal)]
-        self.grid = np.unique(np.concatenate([np.empty(0), *grids]))
+        kinks = beside(np.concatenate([part.axes[axis].kinks for part in parts]))
+        self.grid = np.union1d(spaced(np.unique(np.concatenate(grids))), kinks) if grids else kinks
         self.centre = truth[0].axes[axis].bulk[0]
         self.width = min(part.axes[axis].bulk[1] for part in parts)
         points = 4 * decider.actions if self.quadratic else len(self.grid) + len(_SCORES) * len(self.normals)
@@ -63,9 +64,10 @@ class Slicer:
 
     def _scan(self, base: Array, scores: Array, fixed: Array) -> Array:
         columns = [np.broadcast_to(fixed, (len(base), len(fixed)))]
-        for part in self.normals:
+        for k, part in enumerate(self.normals, 1):
             _, centre, sd = part.along(base, self.axis)
-            columns.append(centre[:, None] + sd * scores)
+            # Staggered, or two classes that are alike along the line would sample the same points.
+            columns.append(centre[:, None] + sd * (scores + 0.4 * (0.618034 * k % 1 - 0.5)))
         return np.sort(np.concatenate(columns, 1), 1)
 
     def _quadratic_roots(self, decider: Weighted, base: Array) -> tuple[Array, Array]:
@@ -94,7 +96,7 @@ class Slicer:
                 bracket = which, line, t[line, end], x, values[which, line, end], side * low
                 brackets.append(tuple(column[low < 0] for column in bracket))  # type: ignore[arg-type]
         which, line, a, b, fa, fb = map(np.concatenate, zip(*brackets))
-        return line, bracketed(lambda x, k: margin(line[k], which[k], x), a, b, fa, fb, 1e-15 * np.abs(b - a))
+        return line, bracketed(lambda x, k: margin(line[k], which[k], x), a, b, fa, fb, 1e-14 * np.abs(b - a))
 
     def cells(self, base: Array) -> Cells:
         if isinstance(self.decider, Weighted) and self.quadratic:
@@ -133,7 +135,7 @@ class Slicer:
     def _doubt(self, base: Array, cells: Cells, edge: Array) -> Array:
         """How far rounding may have moved the lower ends of these cells."""
         t, base = cells.low[edge], base[cells.line[edge]]
-        doubt = 4 * EPS * (np.abs(t) + self.width)
+        doubt = 4 * EPS * np.abs(t) + 1e-14 * self.width
         if not isinstance(self.decider, Weighted):
             return 4 * doubt
         which = self.decider.pair_number[cells.winner[edge - 1], cells.winner[edge]]
@@ -227,4 +229,5 @@ def over_plane(
     for k, model in enumerate(truth):
         if not isinstance(model, MultiNormal):
             error[:, k] += model.axes[outer].mass(np.array([-np.inf, cuts[-1]]), np.array([cuts[0], np.inf]))[0].sum()
-    return Estimate(value, error, f"quadrature by slices along feature {inner + 1}")
+    # Two rules can agree by chance beside a singularity, so the tolerance is not taken at its word.
+    return Estimate(value, error + 2e-11 * value, f"quadrature by slices along feature {inner + 1}")

@@ -51,8 +51,8 @@ def _conic_events(decider: Weighted, outer: int, inner: int) -> Array:
 def _islands(decider: Decider, truth: Sequence[Model], axes: tuple[int, int], point: Array) -> Array:
     """Points on the first axis of extrema at which a margin has the other sign than on the grid around them."""
     marks = []
-    for j in axes:
-        ticks = np.unique(np.concatenate([model.axes[j].landmarks() for model in truth]))
+    for axis in axes:
+        ticks = np.unique(np.concatenate([model.axes[axis].landmarks() for model in truth]))
         ticks = np.concatenate([[2 * ticks[0] - ticks[-1]], ticks, [2 * ticks[-1] - ticks[0]]])
         marks.append(np.union1d(ticks, (ticks[1:] + ticks[:-1]) / 2)[:: 1 + len(ticks) // 60])
 
