@@ -55,14 +55,14 @@ class Basis:
     def __call__(self, rows: Floats) -> Floats:
         return self._terms(rows) @ self.rotation
 
-    def polynomial(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
-        """c, b and the upper triangular A of c + b'x + x'Ax, in the features' own units."""
+    def polynomial(self, coefficients: Floats, origin: Floats | float = 0.0) -> tuple[float, Floats, Floats]:
+        """c, b and the upper triangular A of c + b'u + u'Au, where u = x - origin in the features' own units."""
         raw, d = self.rotation @ coefficients, len(self.centre)
         form = np.zeros((d, d))
         form[self.pairs] = raw[1 + d :]
         form, linear = form / self.scale / self.scale[:, None], raw[1 : 1 + d] / self.scale
-        constant = raw[0] - linear @ self.centre + self.centre @ form @ self.centre
-        return float(constant), linear - (form + form.T) @ self.centre, form
+        centre = self.centre - origin
+        return float(raw[0] - linear @ centre + centre @ form @ centre), linear - (form + form.T) @ centre, form
 
 
 @dataclass(eq=False, kw_only=True)

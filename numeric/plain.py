@@ -32,10 +32,10 @@ def plain_moments(rows: Floats, codes: Codes, kind: str, divisor: str, shrinkage
     """Each class's mean and covariance."""
     means, covariances, weights = [], [], []
     for k in range(codes.max() + 1):
-        weights.append(np.count_nonzero(codes == k) - (divisor == "n-1"))
+        weights.append(int(np.count_nonzero(codes == k)) - (divisor == "n-1"))
         mean, scatter = _mean_and_scatter(rows, codes == k)
         means.append(mean)
-        covariances.append(scatter / max(weights[-1], 1))
+        covariances.append(scatter / (weights[-1] or 1))
     identity, pooled = np.eye(rows.shape[1]), np.tensordot(weights, covariances, 1) / max(sum(weights), 1)
     chosen = np.array([pooled] * len(means) if kind == "pooled" else covariances)
     chosen *= identity if kind == "diagonal" else 1
@@ -79,10 +79,11 @@ def _neighbours(model: KNN, rows: Floats, codes: Codes, new: Floats, as_fitted: 
 
 
 def _anderson(model: AndersonSeries, new: Floats) -> Floats:
-    """From the polynomials as they are printed. This checks how the series is read, not how it was fitted."""
+    """From the polynomials multiplied out. This checks how the series is read, not how it was fitted."""
     shares: list[Any] = []
+    new = new - model.basis_.centre
     for series in model.series_:
-        polynomials = map(model.basis_.polynomial, series.coefficients)
+        polynomials = (model.basis_.polynomial(each, model.basis_.centre) for each in series.coefficients)
         values = np.array([c + new @ b + ((new @ form) * new).sum(axis=1) for c, b, form in polynomials])
         shares.append(
             [_read(series.levels, each) for each in values.T] if series.smoothing is None else series.posterior(values)

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 MOST_FEATURES = 1000
 MOST_COVARIANCE_ENTRIES = 20_000_000
-MOST_SCORES = 200_000  # numbers kept for ROC curves and checks; decisions are kept for every row
+# Decisions are kept for every row; the scores, for ROC curves and checks, only for a sample of a large table.
+ALL_SCORES, SAMPLED_ROWS = 400_000, 20_000
 WORKED_FEATURES, WORKED_CLASSES, WORKED_POINTS = 5, 5, 3  # up to which the exact engine writes the derivation
 SMALL_TABLE = 20_000  # numbers, up to which the bootstrap and the comparison come unasked
 _REFITS, _REFITS_IN_PASSING = 6000, 900  # the cost up to which leave-one-out refits unasked; less in a comparison
@@ -55,7 +56,7 @@ class Trial:
         self.method = METHODS[method]
         self.model = options.classifier(table.classes, method)
         self.model.fit(self.rows, self.codes, features=table.names, names=table.classes)
-        self._most_scores = max(MOST_SCORES // len(table.classes), 10_000)
+        self._most_scores = None if len(self.rows) * len(table.classes) <= ALL_SCORES else SAMPLED_ROWS
 
     @property
     def inner(self) -> Classifier:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from derive.notation import decimal
-from derive.steps import Block, Math, Plain, Words, prose, remark, say, show, table
+from derive.steps import Block, Math, Plain, Words, listed, prose, remark, say, show, table
 from derive.telling.formulas import COVARIANCE, MEAN, T
 from numeric.anderson import AndersonSeries
 from numeric.classifiers import LDA, NearestMean, NormalRule
@@ -146,14 +147,21 @@ def _anderson(fit: Fit, model: AndersonSeries) -> list[Block]:
 
 def _polynomials(model: AndersonSeries) -> list[Block]:
     (series,), d = model.series_, model.n_features_in_
-    letters = ["x"] if d == 1 else ["x_1", "x_2"]
+    centre, scale = model.basis_.centre, model.basis_.scale
+    # Far from zero, the printed terms would cancel; measure from a round number near the data.
+    origin = np.array([round(c, -math.floor(math.log10(s))) * (abs(c) > 3 * s) for c, s in zip(centre, scale)])
+    letters = ["u"] if d == 1 else ["u_1", "u_2"]
     products = [f"{letters[i]}^2" if i == j else f"{letters[i]} {letters[j]}" for i, j in zip(*model.basis_.pairs)]
     rows = []
-    for level, (constant, linear, form) in zip(series.levels, map(model.basis_.polynomial, series.coefficients)):
+    for level, each in zip(series.levels, series.coefficients):
+        constant, linear, form = model.basis_.polynomial(each, origin)
         rows.append(list(map(figures, [level, constant, *linear, *form[model.basis_.pairs]])))
-    meaning = [word for letter, name in zip(letters, model.features_) for word in (f"; ${letter}$ is ", Plain(name))]
+    meaning = [
+        prose(f"${letter}$ is ", Plain(name), f" less ${decimal(float(start), 12)}$" * bool(start))
+        for letter, name, start in zip(letters, model.features_, origin)
+    ]
     header: list[Words] = ["$p^*$", "$1$", *map(Math, letters + products)]
-    return [say("The coefficients of each $F$ follow", *meaning, "."), table(header, rows)]
+    return [say("The coefficients of each $F$ follow, where ", listed(meaning), "."), table(header, rows)]
 
 
 def described(fit: Fit) -> list[Block]:
