@@ -15,9 +15,10 @@ from derive.balls import to_float, uncertainty
 from derive.discriminants import by_monomial
 from derive.steps import Math, Plain, Prose, Words, prose
 from problems.exams.require import CONIC_KINDS
-from problems.marking.judge import check, read_standards
+from problems.marking.judge import check
 from problems.marking.key import answer_text, model_answer
 from problems.marking.mistakes import Slip, slips
+from problems.marking.question import read_standards
 from problems.quantities import forms
 from problems.solution import Result, Solution
 

@@ -14,7 +14,7 @@ from problems.exams.class_sheet import Attempt, read_class
 from problems.exams.folder import Exam, column_name, open_exam
 from problems.exams.scheme import owner, scheme, states_points
 from problems.exams.spread import progress, spread
-from problems.marking.judge import check
+from problems.marking.judge import answerable, check
 from problems.marking.key import model_answer
 from problems.marking.reading import flat_text
 from problems.marking.verdict import Verdict
@@ -92,7 +92,7 @@ def grade(
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
     numbers = range(1, exam.problems + 1)
     usual = [Solution(read_problem(exam.sources[exam.codes[0], number])) for number in numbers]
-    read = read_class(sheet, exam, [list(scheme(solution)) for solution in usual])
+    read = read_class(sheet, exam, [answerable(solution) for solution in usual])
     notes = list(read.notes)
     present: dict[int, dict[str, None]] = {number: {} for number in numbers}
     for each in read.attempts:

@@ -133,6 +133,12 @@ def test_points_are_shared():
     assert scheme(problems.solve(problem)) == {"a.thresholds": 1.5, "a.error": 1.5, "b.error": 3.5, "b.accuracy": 3.5}
 
 
+def test_a_question_that_a_part_repeats_counts_once():
+    parts = [{"ask": ["error"]}, {"ask": ["thresholds"], "priors": [0.9, 0.1]}]
+    solution = problems.solve(pair({"m": [2]}, ask=["thresholds", "error"], part=parts))
+    assert list(scheme(solution)) == ["thresholds", "a.error", "b.thresholds"]
+
+
 def test_values_read_rightly_in_maths():
     text = fill("{{m}} and $x - {{m}}$, ${{m}}^2$, $2{{k}}$", {"m": Rational(-3, 2), "k": Rational(3)})
     assert text == r"$-1.5$ and $x - {\left(-1.5\right)}$, ${\left(-1.5\right)}^2$, $2\cdot {3}$"
