@@ -1,6 +1,6 @@
 """When typed decimals are the true numbers, rounded.
 
-A decimal standing alone is compared with the truth at its last digit. Decimals inside a formula are right if each can be
+A decimal standing alone is compared with the truth at its last digit. Decimals in a formula are right if each can be
 replaced by a number that it is a rounding of, so that the formula becomes exact.
 """
 

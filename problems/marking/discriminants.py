@@ -1,4 +1,4 @@
-"""Discriminants are right if they differ from ours by what all classes share: a term, a positive factor, a logarithm."""
+"""Discriminants may differ from ours by what all classes share: a term, a positive factor, or the logarithm."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The value of a typed formula, in ball arithmetic. No algebra is done on a student's text, so it is quick and bounded."""
+"""The value of a typed formula, in ball arithmetic. No algebra is done on it, so it is quick and bounded."""
 
 from __future__ import annotations
 

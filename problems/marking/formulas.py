@@ -1,4 +1,4 @@
-"""Formulas in the features, compared up to a factor: by their coefficients, or else by their values at seeded points."""
+"""Formulas in the features, compared up to a factor: by their coefficients, or by their values at seeded points."""
 
 from __future__ import annotations
 

@@ -118,19 +118,21 @@ def _clipped(runs: list[tuple[End, End]], scope: Scope) -> list[tuple[End, End]]
 
 class Intervals:
     def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
-        self.scope = scope
+        self.conditions, self.scope = conditions, scope
         cuts = [cut for pair in _links(conditions) for cut in _cuts(*pair, scope) if cut.value.is_finite()]
         cuts.sort(key=lambda each: float(each.value))
         self.cuts = [cut for at, cut in enumerate(cuts) if not at or not same(cut.value, cuts[at - 1].value)]
         self.digits = sum(each.digits for each in self.cuts)
-        self.runs: dict[int, list[tuple[End, End]]] = {}
-        for decision, condition in conditions.items():
+        stretches = list(itertools.pairwise([arb.neg_inf(), *self.cuts, arb.pos_inf()]))
+        middles = [_inside(_number(low), _number(high)) for low, high in stretches]
+        self.claims = [[k for k, each in conditions.items() if _holds_at(each, x, scope)] for x in middles]
+        self.clipped = {}
+        for decision in conditions:
             runs: list[tuple[End, End]] = []
-            for low, high in itertools.pairwise([arb.neg_inf(), *self.cuts, arb.pos_inf()]):
-                if _holds_at(condition, _inside(_number(low), _number(high)), scope):
+            for (low, high), claims in zip(stretches, self.claims):
+                if decision in claims:
                     runs.append((runs.pop()[0] if runs and runs[-1][1] is low else low, high))
-            self.runs[decision] = runs
-        self.clipped = {decision: _clipped(runs, scope) for decision, runs in self.runs.items()}
+            self.clipped[decision] = _clipped(runs, scope)
 
     def against(self, truth: Any, strict: bool = False) -> Match:
         scope, worst = self.scope, Grade.RIGHT

@@ -1,4 +1,4 @@
-"""Answers that are numbers or formulas in the symbols: alone, in ordered lists and matrices, or as a set of thresholds."""
+"""Answers that are numbers or formulas in the symbols: alone, in lists and matrices, or as a set of thresholds."""
 
 from __future__ import annotations
 
@@ -31,7 +31,8 @@ from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
 NOTHING = re.compile(
-    r"\s*(?:none|never|nowhere|empty(?: set)?|(?:there (?:is|are) )?no\b[a-z ]*|[∅Øø]|\\(?:emptyset|varnothing)|\\?[\[{(]\s*\\?[\]})])\s*",
+    r"\s*(?:none|never|nowhere|empty(?: set)?|(?:there (?:is|are) )?no (?:real )?"
+    r"(?:threshold|root|solution|region|value)s?|[∅Øø]|\\(?:emptyset|varnothing)|\\?[\[{(]\s*\\?[\]})])\s*",
     re.IGNORECASE,
 )
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?\s*")
@@ -74,8 +75,7 @@ class Value:
         plain = (
             self.lone
             or self.scope.sample
-            or (self.node.depth < 2
-            and self.node.kind != "call")
+            or (self.node.depth < 2 and self.node.kind != "call")
             or not self.value.is_finite()
         )
         return text if plain else f"{text} = {self.value.mid().str(6, radius=False)}"
@@ -297,6 +297,8 @@ def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
     readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, like, True, margins)]
     if len(truths) == 1 and not (readings := [each for each in readings if len(each.values) == 1]):
         raise InputError("one value is asked for, so it is ambiguous which is meant")
+    if quantity == "boundary_axes":  # they have no agreed order
+        readings += [Numbers(each.values[::-1], scope, quantity) for each in readings]
     return list(readings)
 
 

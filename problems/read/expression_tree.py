@@ -29,7 +29,7 @@ GRAMMAR = """
 ?operand: factor | SIGN operand -> signed
 ?factor: power{atom} | applied
 applied: FUNCTION argument | FUNCTION POWER NUMBER argument
-?argument: bracket | applied | power{simple}+ -> product | SIGN argument -> signed
+?argument: bracket | applied | CALL bracket -> applied | power{simple}+ -> product | SIGN argument -> signed
 ?power{base}: base | power{base} AFTER -> after | power{base} POWER exponent -> raised
 ?exponent: atom | atom POWER exponent -> raised | SIGN exponent -> signed
 ?atom: simple | bracket | CALL bracket -> applied

@@ -1,4 +1,4 @@
-"""Judging an answer to a solved problem, against Math-Verify. No answer is judged twice, so no cache helps either side."""
+"""Judging an answer to a solved problem, against Math-Verify. No answer is given twice, so no cache helps."""
 
 import itertools
 import logging

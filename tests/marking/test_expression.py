@@ -32,6 +32,7 @@ x, x1, x2, mu, sigma = NAMES.values()
         ("ln(2)x", x * log(2)),
         ("ln 2 ln 3", log(2) * log(3)),
         ("2 ln 2/3", 2 * log(2) / 3),
+        ("ln sqrt(2)", log(sqrt(2))),
         ("ln2.5", log(Rational(5, 2))),
         ("log_2(8)", log(8) / log(2)),
         ("sin^2 x", sin(x) ** 2),
@@ -123,7 +124,8 @@ def test_the_tree_keeps_order_and_digits():
 
 
 def test_literals_need_no_parser():
-    code = "import sys; from problems.read.expression import read_expression as r; r('1/5'), r('-0.25'), r('inf'); print('lark' in sys.modules)"
+    code = "import sys; from problems.read.expression import read_expression as read"
+    code += "; read('1/5'), read('-0.25'), read('inf'); print('lark' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 
@@ -155,8 +157,9 @@ def test_random_formulas_have_their_values():
 
 
 def test_random_text_is_read_or_refused():
-    pieces = r"""0 1 2 9 99 0.5 1e300 x x1 e pi inf + + - - * / / ^ ^ ( ( ) ) [ ] { } | ! % ' , ; = < ± ² ½ √ _ \ ln exp sin tan
-        gamma Φ Q erfinv max binomial floor Eq Piecewise if \frac \sqrt \begin{cases} \end{cases} & ٣ ᵀ"""
+    pieces = r"""0 1 2 9 99 0.5 1e300 x x1 e pi inf + + - - * / / ^ ^ ( ( ) ) [ ] { } | ! % ' , ; = < ± ² ½ √ _ \
+        ln exp sin tan gamma Φ Q erfinv max binomial floor Eq Piecewise if
+        \frac \sqrt \begin{cases} \end{cases} & ٣ ᵀ"""
     generator, read = random.Random(2), 0
     for _ in range(6000):
         text = generator.choice(["", " "]).join(generator.choices(pieces.split(), k=generator.randint(1, 7)))

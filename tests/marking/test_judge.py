@@ -72,6 +72,17 @@ def test_follow_through_keeps_the_slip_and_fills_in_regions():
     }
 
 
+def test_a_wrong_decision_from_a_right_rule_is_no_slip_in_the_rule():
+    solution = problems.solve(SHIFTED)
+    assert solution.check({"decisions": "w1, w1, w2"})["decisions"].mistake == "ignored-priors"
+    verdicts = solution.check({"thresholds": "1.901", "decisions": "w1, w1, w2"})
+    assert marks(verdicts)["decisions"] == ("incorrect", None)
+
+
+def test_accuracy_from_ones_own_error():
+    assert problems.solve(SHIFTED).check({"error": "0.31", "accuracy": "69 %"})["accuracy"].verdict == "partial"
+
+
 def test_two_wrong_statements_of_a_rule_do_not_excuse_each_other():
     verdicts = problems.solve(SHIFTED).check({"thresholds": "3.7", "boundary": "x = 3.7", "regions": {"w1": "x < 3.7"}})
     assert verdicts["thresholds"].verdict == verdicts["boundary"].verdict == "incorrect"

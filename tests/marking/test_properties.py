@@ -127,8 +127,9 @@ def test_an_equation_at_any_scale_but_with_no_coefficient_changed(seed):
         assert verdict(solution, "boundary", typed(scaled)) != "correct"
 
 
-PIECES = r"""0 1 2 3.5 0,5 1e9 1e-400 x x1 x2 w1 w2 mu p inf e pi + - * / ^ ± = < >= ≈ , ; : ( ) [ ] { } | % ! ' ² ½ √ ∈ ∪
-    and or not if otherwise ln exp Φ Q gamma max \frac \\ & \begin{cases} \end{cases} \begin{pmatrix} \end{pmatrix} … none"""
+PIECES = r"""0 1 2 3.5 0,5 1e9 1e-400 x x1 x2 w1 w2 mu p inf e pi + - * / ^ ± = < >= ≈ , ; : ( ) [ ] { } | % ! ' ² ½
+    √ ∈ ∪ and or not if otherwise ln exp Φ Q gamma max \frac \\ &
+    \begin{cases} \end{cases} \begin{pmatrix} \end{pmatrix} … none"""
 
 
 @pytest.mark.parametrize("name", ["bolts", "line", "three", "ramp", "counts", "colours", "either_side"])

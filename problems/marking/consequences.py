@@ -1,0 +1,79 @@
+"""What a wrong surface does: a point that it misclassifies, and its error rate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from derive.balls import to_float, uncertainty
+from derive.errors import Refusal
+from derive.rules import Typed
+from problems.errors import InputError
+from problems.marking.evaluate import side
+from problems.marking.formulas import wide_points
+from problems.marking.own_rule import facing, is_quick, rule_of, scored
+from problems.marking.surfaces import Surface
+from problems.solution import Solution
+from problems.witness import function
+
+_DRAWS = 50_000
+
+
+def _misclassified(surface: Surface, solution: Solution, sign: int) -> str:
+    scope, problem, truth = surface.scope, solution.problem, solution["boundary"].tree
+    if "tidy" not in scope.memory:  # points that are easy to put into an equation
+        units = [
+            10.0 ** int(f"{min(row[j][1] for row in scope.spreads) / 2:e}".split("e")[1])
+            for j in range(problem.dimension)
+        ]
+        centres = [tuple(centre for centre, _ in row) for row in scope.spreads] * (not scope.models[0].discrete)
+        drawn = [tuple(map(float, point)) for point in (*scope.points(200), *wide_points(scope))]
+        rounded = [
+            tuple(
+                f"{round(v / unit) * unit:.10g}" if unit < 1 or not scope.models[0].discrete else f"{v:g}"
+                for v, unit in zip(p, units)
+            )
+            for p in centres + drawn
+        ]
+        points = [(texts, tuple(map(arb, texts))) for texts in dict.fromkeys(rounded)]
+        scope.memory["tidy"] = [(texts, p, side(scope.at(truth, p))) for texts, p in points if scope.is_possible(p)]
+    for texts, point, true in scope.memory["tidy"]:
+        if true and (side(surface.at(point)) or 0) * sign == -true:
+            right, wrong = problem.actions if true > 0 else problem.actions[::-1]
+            place = texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+            return f"It puts the point {place} in {wrong}, where the right rule decides {right}."
+    return ""
+
+
+def _simulated(solution: Solution, rule: Typed, loss: Any) -> float:
+    witness, generator = solution.witness, np.random.default_rng(0)
+    first = function(rule.conditions[0], solution.problem.x)
+    with np.errstate(all="ignore"):
+        shares = np.array([np.mean(first(model.sample(generator, _DRAWS))) for model in witness.models])
+    return float(witness.priors @ (loss[0] * shares + loss[1] * (1 - shares)))
+
+
+def _rate(surface: Surface, solution: Solution, sign: int) -> str:
+    problem = solution.problem
+    if not (rule := rule_of(surface, sign)):
+        return ""
+    quantity, name = ("error", "error rate") if problem.costs == "zero-one" else ("risk", "risk")
+    try:
+        right = solution[quantity].tree
+        own = scored(solution, rule, quantity) if is_quick(surface) else None
+        if own is None:
+            shown = f"about {_simulated(solution, rule, solution.witness.loss):.2g}"
+        else:
+            shown = f"{to_float(own):.{2 if uncertainty(own) > 1e-6 else 4}g}"
+    except (InputError, Refusal):
+        return ""
+    best = f"{to_float(right):.{2 if uncertainty(right) > 1e-6 else 4}g}"
+    return f"Its {name} is {shown}, against {best} for the right rule."
+
+
+def consequences(surface: Surface, solution: Solution) -> str:
+    """A point that a wrong surface misclassifies, and its error rate beside the right one."""
+    sign = facing(surface, solution)
+    return " ".join(filter(None, (_misclassified(surface, solution, sign), _rate(surface, solution, sign))))

@@ -1,0 +1,156 @@
+"""The rule that a student's answer states, and what follows from it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from flint import arb
+from sympy import Add, Expr, Gt, Mul, Rational, S
+
+from derive.balls import to_float
+from derive.estimates import Approximate
+from derive.rules import Typed
+from problems.errors import InputError
+from problems.marking.evaluate import side
+from problems.marking.formulas import true_values
+from problems.marking.intervals import Intervals
+from problems.marking.numbers import Thresholds
+from problems.marking.regions import Inequalities, Regions
+from problems.marking.scope import Reading, Scope
+from problems.marking.surfaces import Surface
+from problems.quantities.quantity import is_normal
+from problems.read.expression import to_condition, to_expression
+from problems.solution import Solution
+from problems.witness import error_counts
+
+_MOST_THRESHOLDS = 8
+_RATES = {"false_alarm_rate": (1, 0), "miss_rate": (0, 1), "detection_rate": (1, 1)}
+
+
+def exact(value: arb | float) -> Expr:
+    if abs(value) < 1e100:
+        return Rational(*float(value).as_integer_ratio())
+    return S.Infinity if value > 0 else S.NegativeInfinity
+
+
+def scored(solution: Solution, rule: Typed, quantity: str) -> Any:
+    """The quantity under this rule; None if the solver cannot say."""
+    try:
+        return Solution(solution.problem, replace(solution.problem, rule=rule))[quantity].tree
+    except InputError:
+        return None
+
+
+def scored_on_line(solution: Solution, cuts: Sequence[float], decisions: Sequence[str], quantity: str) -> Any:
+    """The same for one continuous feature, in floats: every student of a class may have thresholds of their own."""
+    problem, witness = solution.problem, solution.witness
+    ends = [-np.inf, *cuts, np.inf]
+    stretches = list(zip(itertools.pairwise(ends), decisions))
+    if quantity == "regions":
+        return [{"from": exact(low), "to": exact(high), "class": name} for (low, high), name in stretches]
+    if quantity == "decisions":
+        touching = [[name for (low, high), name in stretches if low <= x <= high] for x in witness.points]
+        return [each[0] if len(set(each)) == 1 else each for each in touching]
+    chosen = np.equal.outer(problem.actions, decisions)
+    masses = [model.mass(np.array(ends[:-1]), np.array(ends[1:]))[0] for model in witness.models]
+    confusion = chosen @ np.transpose(masses)
+    joint = confusion * witness.priors
+    if quantity == "confusion":
+        return [list(map(_estimate, row)) for row in confusion]
+    if quantity in _RATES:
+        return _estimate(confusion[_RATES[quantity]])
+    if quantity == "error":
+        return _estimate((joint * error_counts(problem.setting)).sum())
+    totals = {"risk": (joint * witness.loss).sum(), "reject_rate": joint[-1].sum() * problem.reject}
+    return _estimate(joint.trace() if quantity == "accuracy" else totals[quantity])
+
+
+def _estimate(value: float) -> Expr:
+    return Approximate(float(value), 1e-10 * abs(float(value))) if value > 1e-290 or value < 0 else S.Zero
+
+
+def rescored(solution: Solution, regions: Sequence[dict[str, Any]], quantity: str) -> Any:
+    """Of regions on the line, as the solver gives them."""
+    if not all(isinstance(each["class"], str) for each in regions):
+        return None
+    cuts = [to_float(each["from"]) for each in regions[1:]]
+    return scored_on_line(solution, cuts, [each["class"] for each in regions], quantity)
+
+
+def _names(scope: Scope) -> dict[str, Expr]:
+    return scope.constants | {name: scope.problem.x[at] for name, at in scope.features.items()}
+
+
+def facing(surface: Surface, solution: Solution) -> int:
+    """An equation is taken the way round in which it agrees best with the true rule."""
+    if surface.facing:
+        return surface.facing
+    points = surface.scope.points(24)
+    truth = true_values(solution["boundary"].tree, surface.scope, points)
+    return 1 if sum((side(surface.at(p)) or 0) * (side(true) or 0) for p, true in zip(points, truth)) >= 0 else -1
+
+
+def rule_of(surface: Surface, sign: int) -> Typed | None:
+    scope, formula = surface.scope, surface.formula
+    if formula.monomials is not None:
+        terms = zip(formula.monomials, formula.coefficients.values)
+        decimals = [(m, Rational(f"{float(c):.15g}") if abs(c) < 1e100 else S.NaN) for m, c in terms]
+        margin = Add(*[value * Mul(*[scope.problem.x[at] for at in monomial]) for monomial, value in decimals])
+    else:
+        try:
+            margin = to_expression(formula.node, _names(scope))
+        except InputError:
+            return None
+    return Typed((Gt(sign * margin, 0, evaluate=False), None)) if margin.free_symbols else None
+
+
+def is_quick(surface: Surface) -> bool:
+    """Whether the solver can score it at once. Other surfaces could take it many seconds."""
+    problem, monomials = surface.scope.problem, surface.formula.monomials
+    if monomials is None or max(map(len, monomials)) > 2:
+        return False
+    return problem.dimension == 1 or is_normal(problem) or problem.models[0].discrete
+
+
+def _by_thresholds(reading: Thresholds, solution: Solution, quantity: str) -> Iterator[Any]:
+    """Thresholds do not say which class lies where, so each order that the true regions suggest is tried."""
+    actions, count = solution.problem.actions, len(reading.values) + 1
+    true = [each["class"] for each in solution["regions"].tree]
+    orders = [true[at : at + count] for at in range(len(true) - count + 1)]
+    if not orders and len(actions) == 2:
+        orders = [[actions[(first + at) % 2] for at in range(count)] for first in (0, 1)]
+    cuts = [float(each.value) for each in reading.values]
+    for order in orders if 1 < count <= _MOST_THRESHOLDS + 1 and np.isfinite(cuts).all() else ():
+        if all(isinstance(name, str) for name in order):
+            yield scored_on_line(solution, cuts, order, quantity)
+
+
+def _by_regions(reading: Regions, solution: Solution, quantity: str) -> Iterator[Any]:
+    inner, actions = reading.inner, solution.problem.actions
+    rest = next((at for at in range(len(actions)) if at not in inner.conditions), len(actions) - 1)
+    if isinstance(inner, Intervals):
+        decisions = [actions[each[0] if each else rest] for each in inner.claims]
+        yield scored_on_line(solution, [float(cut.value) for cut in inner.cuts], decisions, quantity)
+        return
+    # A region with several surfaces would need a long simulation.
+    surfaces = list(inner.surfaces.values()) if isinstance(inner, Inequalities) else []
+    if len(surfaces) < 3 and all(map(is_quick, surfaces)) and len(actions) == 2 and not solution.problem.words:
+        try:
+            condition = to_condition(inner.conditions[1 - rest], _names(inner.scope))
+        except InputError:
+            return
+        yield scored(solution, Typed((condition, None) if rest else (None, condition)), quantity)
+
+
+def own_results(reading: Reading, solution: Solution, quantity: str) -> Iterator[Any]:
+    """The quantity under each rule that the answer may stand for."""
+    if isinstance(reading, Thresholds):
+        yield from _by_thresholds(reading, solution, quantity)
+    elif isinstance(reading, Regions) and reading.missing < 2:
+        yield from _by_regions(reading, solution, quantity)
+    elif isinstance(reading, Surface) and is_quick(reading) and (rule := rule_of(reading, facing(reading, solution))):
+        yield scored(solution, rule, quantity)
