@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from derive.steps import Plain, prose, remark
+from derive.steps import Plain, prose, say
 from problems.proofs.theorem import built_in
 from problems.read.fields import at, text
 from problems.read.schema import read_problem
@@ -27,7 +27,11 @@ def chapter(source: Source, sheet: bool = False, formats: Sequence[str] = ()) ->
     problem = read_problem(source)
     title = prose(Plain(problem.title if "title" in problem.table else source.origin))
     with at(source.origin), at("source"):
-        credit = [remark("Source: ", Plain(text(problem.table["source"]) + "."))] if "source" in problem.table else []
+        credit = (
+            [say("**Source:** ", Plain(text(problem.table["source"]).rstrip(".") + "."))]
+            if "source" in problem.table
+            else []
+        )
     if sheet:
         return Chapter(Section(title, worked.sheet(problem)))
     solution = Solution(problem)

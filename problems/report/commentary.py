@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sympy import Expr
 
 from derive import notation
-from derive.steps import Plain, prose
+from derive.steps import Block, Paragraph, Plain, prose, say
 from problems.errors import InputError
-from problems.read.fields import at, choice, is_list, items, number, text
+from problems.read.fields import at, choice, is_list, items, keyed, number, text
 from problems.read.placeholders import fill
 from problems.read.source import nearest
 from problems.report import authored, figures
@@ -24,6 +24,12 @@ _RESULT = re.compile(r"\b([a-z][a-z_]+)((?:\[\d{1,4}\])*)")
 _DIGITS = 4
 
 
+def opening(solution: Solution) -> Iterator[Content]:
+    """An answer in words, where the steps after it are only its example."""
+    if written := _discussion(solution, "before"):
+        yield Section(prose("Answer"), written)
+
+
 def commentary(solution: Solution) -> Iterator[Content]:
     problem = solution.problem
     for name in theorems(solution):
@@ -32,17 +38,25 @@ def commentary(solution: Solution) -> Iterator[Content]:
         from problems.report.printed import section
 
         yield from section(solution)
-    if "discussion" in problem.table:
-        with at(problem.origin), at("discussion"):
-            written = authored.blocks(_filled(text(problem.table["discussion"]), solution))
-        stands_alone = problem.statement and "text" in problem.table and not _has_sections(solution)
-        if written:
-            yield from written if stands_alone else [Section(prose("Discussion"), written)]
+    if written := _discussion(solution, "after"):
+        is_whole_answer = "text" in problem.table and not _has_sections(solution)
+        yield from (
+            [say("**Answer.** ", written[0].words), *written[1:]]
+            if is_whole_answer and isinstance(written[0], Paragraph)
+            else [Section(prose("Discussion"), written)]
+        )
     for name in diagrams(solution):
         if name == "plot":
             yield from figures.figures(solution)
         else:
             yield figures.block_diagram(problem.names or ("w1", "w2"))
+
+
+def _discussion(solution: Solution, place: str) -> tuple[Block, ...]:
+    value = solution.problem.table.get("discussion", {})
+    with at(solution.problem.origin), at("discussion"):
+        by_place = keyed(value, ("before", "after")) if isinstance(value, Mapping) else {"after": value}
+        return authored.blocks(_filled(text(by_place.get(place, "")), solution))
 
 
 def _has_sections(solution: Solution) -> bool:

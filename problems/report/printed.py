@@ -100,8 +100,8 @@ def _compared(key: str, fields: Mapping[str, Any], solution: Solution) -> list[C
             if result.shape == "thresholds":
                 typed = sorted(typed, key=lambda each: to_float(number(each, {})))
             by_class = key in _BY_CLASS and len(trees) == len(problem.names)
-            marks = problem.names if by_class else range(1, len(trees) + 1)
-            labels = [label] if len(trees) == 1 else [f"{label}: {mark}" for mark in marks]
+            marks = problem.names if by_class else [f"no. {k + 1}" for k in range(len(trees))]
+            labels = [label] if len(trees) == 1 else [f"{label}, {mark}" for mark in marks]
             return [Comparison(key, own, *_numbers(*pair)) for own, *pair in zip(labels, typed, trees)]
     judged = check(solution, {key: value})[key]
     if judged.verdict == "unreadable":
@@ -186,7 +186,11 @@ def _sides(margin: Expr, solution: Solution) -> Iterator[Any]:
     values = [margin.xreplace(dict(zip(solution.problem.x, mean))) for mean in means]
     if to_float(values[0]) * to_float(values[1]) > 0:
         shown = listed(Math(notation.decimal(value, 3)) for value in values)
-        yield from (" At the two class means its left side is ", shown, ": it puts both means on the same side.")
+        yield from (
+            " At the two class means, the printed left side is ",
+            shown,
+            ": it puts both means on the same side.",
+        )
 
 
 def _both_curves(margin: Expr, result: Result, name: str, errors: tuple[float, float]) -> Figure:

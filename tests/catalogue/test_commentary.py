@@ -99,6 +99,11 @@ def test_results_are_put_into_a_discussion():
     assert "It errs 15.87 % of the time, beyond t = 1." in text
 
 
+def test_an_answer_in_words_can_come_before_its_example():
+    text = words({**LINE, "discussion": {"before": "Halfway.", "after": "As promised."}})
+    assert text.index("Halfway.") < text.index("Thresholds") < text.index("As promised.")
+
+
 def test_a_discussion_stays_text(tmp_path):
     solution = problems.solve({"ask": [], "discussion": r"<b>bold</b> $\input{secret}$ \end{document}"})
     solution.save(tmp_path / "a.html")
