@@ -133,6 +133,9 @@ class _Checker:
         proof.effort.units = allowed = min(EFFORT_A_LINE, self.left)
         before = self.chains[-1].last if entry.role == "iff" else None
         assert not isinstance(before, Term)
+        if entry.role in ("start", "first") and self.chains and isinstance(done := self.chains[-1], Chain):
+            # The kernel finds an equation again by itself, but an inequality may have taken several steps.
+            proof.facts += [done.result] if done.result and done.result.kind != "=" else []
         try:
             if isinstance(fact, Term):
                 proof.check([fact])
@@ -243,9 +246,9 @@ class _Checker:
         ]
         shown: list[Block] = [show(written)]
         if settings:
-            rounded = ", to the digits shown" if instance.rounded else ""
+            meets = ", which meets every assumption" * bool(self.given) + " to the digits shown" * instance.rounded
             shown += [
-                say(f"A counterexample, which meets every assumption{rounded}:"),
+                say(f"A counterexample{meets}:"),
                 rows(settings),
             ]
         if random := {name: value["outcomes"] for name, value in (values | results).items() if isinstance(value, dict)}:

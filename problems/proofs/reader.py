@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from derive.theorems.terms import CHANCE, PROPERTIES, Fact, Misshapen, Size, Term, being, letter, relate, size
 from problems.errors import InputError
 from problems.proofs.formulas import RESERVED, read_sides, spelled
-from problems.read.expression_tokens import name_key, plain_letters, tokenize, without_layout
+from problems.read.expression_tokens import name_key, plain_letters, without_layout
 
 LARGEST_FILE, MOST_LINES, MOST_LETTERS, MOST_ASSUMPTIONS, LARGEST_SIZE = 100_000, 200, 40, 60, 5
 _SIGNED = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonzero": "!="}
@@ -21,6 +21,8 @@ _BEING = re.compile(rf"(.+?) (?:(?:is|are) )?((?:(?:{_QUALITY})(?:, and |, ?| an
 _KEYWORD = re.compile(r"(title|assume|let|prove)\b:? ?(.*)", re.I)
 _IFF = re.compile(r"<=>|⇔|⟺|\\iff\b|\\Leftrightarrow\b|\\Longleftrightarrow\b")
 _IMPLIES = re.compile(r"=>|⇒|⟹|\\implies|\\Rightarrow")
+_RELATION = r"(?:<=(?!>)|>=|!=|==|=(?!>)|<(?!=>)|[>≤≥≠⩽⩾≈]|\\(?:[lg]eq?(?:slant)?|neq?|[lg]t|approx)\b)"
+_OPENS, _TRAILS = re.compile(_RELATION), re.compile(rf"(?<![<=>]){_RELATION}$")
 _NAME = re.compile(r"\\?[^\W\d_]+(?:_?\{?[^\W_]+\}?)?")
 _FORMAT = "a file has declarations such as `vector x, m`, then `assume` lines, then the chain"
 
@@ -72,6 +74,11 @@ def read_text(text: str, title: str = "A chain") -> ChainFile:
     roles = [entry.role for entry in reader.file.entries]
     if not {"prove", "step", "iff"} & {*roles}:
         raise InputError("there is nothing to prove; write an expression, then lines that start with =")
+    for entry, role in zip(reader.file.entries, [*roles[1:], ""]):
+        if entry.role == "start" and role != "step":
+            raise InputError(f"line {entry.line}: nothing continues this expression; start the next line with =")
+    if reader.carried and not reader.broken:
+        raise InputError(f"line {reader.line}: something must follow the last {reader.carried.strip()}")
     if sum(map(roles.count, ("assume", "let"))) > MOST_ASSUMPTIONS or len(roles) > 2 * MOST_LINES:
         raise InputError(
             f"more than {MOST_ASSUMPTIONS} assumptions or {2 * MOST_LINES} steps; check one proof at a time"
@@ -107,6 +114,7 @@ class _Reader:
         self.file, self.sizes, self.line = file, dict[str, Term](), 0
         self.last: Term | None = None
         self.begun = self.broken = False
+        self.carried = ""
 
     def add(self, role: str, fact: Fact | Term | Misshapen) -> None:
         self.file.entries.append(Entry(self.line, role, fact))
@@ -199,12 +207,16 @@ class _Reader:
             self.add("assume", relate(left, relation, right))
 
     def chain(self, text: str, iff_follows: bool) -> None:
+        # A line may end in the relation that leads to the next, which may repeat it.
+        text, self.carried = text if _OPENS.match(text) else self.carried + text, ""
+        if trailing := _TRAILS.search(text):
+            text, self.carried = text[: trailing.start()].rstrip(), trailing[0] + " "
         if not self.file.names and re.match(r"\[|\w+ ?= ?[\"'\[]", text):
             raise InputError(f"this looks like a TOML file; {_FORMAT}")
         first, *others = (part.strip() for part in _IFF.split(text))
         if _IMPLIES.search("".join((first, *others))):
             raise InputError("one-way implications are not checked; use <=> between relations that are equivalent")
-        if others or (iff_follows and not self.continues(first)):
+        if others or (iff_follows and not _OPENS.match(first)):
             if first:
                 self.add("first", self.relation(first))
             elif not self.file.entries or self.file.entries[-1].role not in ("first", "iff"):
@@ -213,7 +225,7 @@ class _Reader:
                 self.add("iff", self.relation(other))
             self.last = None
             return
-        continues = self.continues(text)
+        continues = _OPENS.match(text)
         if continues and self.last is None:
             raise InputError("no expression comes before this line, so there is nothing for it to continue")
         sides, relations = self.sides(text, self.last if continues else None)
@@ -223,7 +235,3 @@ class _Reader:
             self.add("step", fact := relate(left, relation, right))
             sides[-1] = fact.right if right is sides[-1] else sides[-1]
         self.last = sides[-1]
-
-    def continues(self, text: str) -> bool:
-        tokens = tokenize(re.split(r"[^=<>!≤≥≠⩽⩾≈\\a-z]", text, maxsplit=1)[0], tuple(self.file.names), (), False)
-        return bool(tokens) and tokens[0].kind == "RELATION"

@@ -50,6 +50,8 @@ RIGHT = [
     "assume E[Z] = 0; assume E[Z Z'] = I; let W = A Z + m; E[(W - m)(W - m)'] = A A'",
     "assume a c != b^2; [[a, b], [b, c]]^-1 = [[c, -b], [-b, a]]/(a c - b^2)",
     "A x'y = (y'x) A",
+    "(a + b)^2 =; a^2 + 2 a b + b^2 >=; >= 2 a b",
+    "matrix Sigma; \\Sigma x = \\Sigma I x",
     "assume a > 0; a b > a c; <=> b > c",
     "prove a^2 + 1 >= 2 a; a^2 + 1 >= 2 a <=> (a - 1)^2 >= 0",
     "prove (a + b)^2 = a^2 + 2 a b + b^2",
@@ -60,6 +62,7 @@ RIGHT = [
 WRONG = {
     "false": [
         "A B = B A",
+        "a + b =; a - b",
         "(A B)' = A'B'",
         "x'C y = y'C x",
         "assume A, B are invertible; (A B)^-1 = A^-1 B^-1",
@@ -147,6 +150,8 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
         ("", "nothing to prove"),
         ("scalar a\na = q", "line 2.*q is not declared"),
         ("scalar a\n= a", "line 2: no expression"),
+        ("scalar a, b\na + b\na - b\n= -b + a", "line 2: nothing continues"),
+        ("scalar a\na = a =", "something must follow"),
         ("scalar a, a\na = a", "declared twice"),
         ("matrix T\nT = T", "the transpose"),
         ("scalar d\nvector x\nx = x", "both a size and a letter"),
