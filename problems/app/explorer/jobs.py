@@ -1,0 +1,82 @@
+"""What the worker processes do. Each job ends in a reply that is ready to send."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from derive.errors import Refusal
+from numeric.estimate import Inconclusive
+from problems.app.explorer import derivation, opening, picture, practice
+from problems.app.explorer.fields import FieldError
+from problems.app.explorer.setup import State, read_setup, without_origin
+from problems.app.explorer.tables import Kept
+from problems.errors import InputError
+from problems.read.table import Numbers
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    content: bytes
+    file_name: str = ""  # for a download; any other content is JSON
+    table: Kept | None = None
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN and no infinity: they travel as null and as words."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def encoded(value: Any) -> bytes:
+    return json.dumps(_plain(value), separators=(",", ":"), allow_nan=False).encode()
+
+
+def refusal(message: str, path: str = "", status: int = 422) -> Reply:
+    return Reply(status, encoded({"message": message, "field": path}))
+
+
+def run(job: Callable[..., Any], *arguments: Any) -> Reply:
+    try:
+        with np.errstate(all="ignore"):
+            result = job(*arguments)
+    except FieldError as error:
+        return refusal(str(error), error.path)
+    except InputError as error:
+        return refusal(str(without_origin(error)))
+    except (Inconclusive, Refusal) as reason:
+        return refusal(f"this cannot be drawn: {reason}")
+    if isinstance(result, derivation.Download):
+        return Reply(200, result.content, result.name)
+    if isinstance(result, opening.Opening):
+        return Reply(200, encoded(result.json()), table=result.table)
+    return Reply(200, encoded(result))
+
+
+def draw(state: State, table: Numbers | None) -> dict[str, Any]:
+    return picture.picture(read_setup(state, table))
+
+
+def derive(state: State, table: Numbers | None) -> dict[str, Any]:
+    return derivation.beside_picture(read_setup(state, table).solution)
+
+
+def download(state: State, table: Numbers | None) -> derivation.Download:
+    return derivation.download(read_setup(state, table), state.get("format"))
+
+
+def open_exercise(exercise: practice.Exercise) -> opening.Opening:
+    return opening.of_problem(exercise.solution().problem)

@@ -1,0 +1,148 @@
+"""The state that the page starts from: that of a lesson, a problem or a table."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sympy import sqrt
+
+from derive.families import FAMILIES, Model
+from problems.app.explorer.fields import exactly
+from problems.app.explorer.setup import can_draw
+from problems.app.explorer.tables import Kept, kept, with_columns
+from problems.catalogue.index import original
+from problems.errors import InputError
+from problems.learning.simulate import LABEL, simulate
+from problems.problem import Problem
+from problems.read.data import read_data
+from problems.read.fields import choice
+from problems.read.schema import read_problem
+from problems.read.table import Numbers, Upload
+
+_BLANK: dict[str, Any] = {
+    "classes": [],
+    "features": [],
+    "values": {},
+    "data": None,
+    "priors": {"shares": None, "set": []},
+    "costs": {},
+    "reject": "",
+    "rule": "bayes",
+    "compare": [],
+    "point": None,
+    "sample": {"size": "1000", "seed": 0},
+    "window": None,
+    "logarithms": False,
+    "scan": False,
+    "equation": True,
+    "cells": "50",
+}
+
+
+@dataclass(frozen=True)
+class Opening:
+    view: str  # "line" or "plane"
+    state: dict[str, Any]
+    table: Kept | None = None
+
+    def json(self) -> dict[str, Any]:
+        return {"view": self.view, "state": self.state}
+
+
+@cache
+def lessons() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("lessons.toml").read_text(encoding="utf-8"), parse_float=Decimal)
+
+
+def of_lesson(name: Any) -> Opening:
+    lesson = lessons()[choice(name, lessons())]
+    given = lessons()[lesson["like"]]["problem"] if "like" in lesson else lesson["problem"]
+    source = original(given) if isinstance(given, str) else given
+    if "simulate" in lesson:
+        drawn = simulate(source, lesson["simulate"], seed=lesson.get("seed", 0))  # type: ignore[arg-type]
+        note = "The rows are simulated from the means and covariances that the textbook prints."
+        problem = drawn.problem
+        table = Numbers(
+            "simulated data", problem.features, drawn.rows, LABEL, problem.names, drawn.codes, True, (note,)
+        )
+        opening = of_table(table)
+    else:
+        opening = of_problem(read_problem(source))
+    state = opening.state | {"point": None}
+    for key, value in exactly(lesson.get("state", {})).items():
+        state[key] = state[key] | value if isinstance(value, dict) else value
+    return replace(opening, state=state)
+
+
+def of_upload(name: str, content: bytes, label: str, drop_missing: bool) -> Opening:
+    return of_table(read_data(Upload(name, content), label_column(label), drop_missing=drop_missing))
+
+
+def label_column(typed: str | None) -> str | bool:
+    return (typed or "").strip() or True
+
+
+def of_table(table: Numbers) -> Opening:
+    held, columns = kept(table), list(range(min(2, len(table.names))))
+    rows = len(table.values)
+    data = {"key": held.key, **held.described(), "columns": columns, "shuffle": 0, "covariance": "separate"}
+    data |= {"train": str(rows // 2 if rows >= 20 * len(table.classes) else rows), "judged": "test", "whole": False}
+    return Opening(_view(len(columns)), _BLANK | {"data": data}, held)
+
+
+def of_problem(problem: Problem) -> Opening:
+    """Of a problem in parts, the first that can be drawn."""
+    if not (drawn := drawable(problem)):
+        raise InputError("this problem cannot be drawn; work it under Practice")
+    problem, size = drawn, len(drawn.names)
+    fitted = problem.fitted
+    if fitted and fitted.estimates.divisor == "n-1":
+        origin = Path(problem.origin).name
+        table = Numbers(origin, problem.features, fitted.rows, "class", problem.names, fitted.codes, True, fitted.notes)
+        opening = of_table(with_columns(table, list(range(problem.dimension))))
+        opening.state["data"] |= {"train": str(len(fitted.rows)), "covariance": fitted.estimates.covariance}
+    else:
+        opening = Opening(_view(problem.dimension), _BLANK | _classes(problem))
+    costs = {f"{r}-{k}": cost for r in range(size) for k, cost in enumerate(problem.loss[r]) if cost != int(r != k)}
+    own_priors = not (opening.table and problem.priors == fitted.frequencies)
+    changes = {
+        "priors": {"shares": exactly(problem.priors) if own_priors else None, "set": []},
+        "costs": exactly(costs),
+        "reject": exactly(problem.loss[-1][0]) if problem.reject else "",
+        "rule": problem.rule.name,
+        "compare": [rule.name for rule in problem.compare if can_draw(replace(problem, rule=rule))]
+        * (problem.dimension == 2),
+        "point": exactly(problem.classify[0]) if problem.classify else None,
+    }
+    return replace(opening, state=opening.state | changes)
+
+
+def drawable(problem: Problem) -> Problem | None:
+    return next(filter(can_draw, (problem, *problem.parts.values())), None)
+
+
+def _view(dimension: int) -> str:
+    return "line" if dimension == 1 else "plane"
+
+
+def _classes(problem: Problem) -> dict[str, Any]:
+    typed = problem.table.get("class") or [{}] * len(problem.names)
+    entries = [{"name": name, **_model(*each)} for name, *each in zip(problem.names, problem.models, typed)]
+    has_formulas = any(not FAMILIES.keys() & entry.keys() for entry in entries)
+    return {"classes": entries, "features": problem.features, "values": exactly(problem.values) if has_formulas else {}}
+
+
+def _model(model: Model, typed: Mapping[str, Any]) -> Any:
+    """A named family by its parameters, which get sliders; any other model as the file gives it."""
+    parameters = model.parameters
+    if model.family == "normal" and (sd := sqrt(parameters["variance"])).is_Rational:
+        parameters = {"mean": parameters["mean"], "sd": sd}
+    if model.family in (*FAMILIES, "multinormal"):
+        return {model.family.removeprefix("multi"): exactly(parameters)}
+    return exactly({key: value for key, value in typed.items() if key not in ("name", "prior")})

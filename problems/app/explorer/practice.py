@@ -1,0 +1,106 @@
+"""Practice: an exercise with its questions, the verdicts on typed answers, and its solution cut into steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from problems.api import WorkedSolution, solve
+from problems.app.explorer.derivation import as_html, standing
+from problems.app.explorer.opening import drawable
+from problems.catalogue import index
+from problems.exams.variants import fresh
+from problems.marking.judge import answerable
+from problems.read.source import Source
+from problems.report import terminal, worked
+from problems.report.document import Content, Figure, Section
+
+_HINTS = {
+    "numbers": "a number or a formula; separate several with ;",
+    "thresholds": "all of them, separated by ;",
+    "discriminants": "a formula for each class, separated by ;",
+    "regions": "such as  {name}: 1 < {x} < 2",
+    "surface": "an equation in the features",
+    "surfaces": "an equation for each pair of classes, separated by ;",
+    "names": "names, separated by ;",
+    "word": "a word",
+}
+_REMEMBERED = 16
+_solved: dict[tuple[str, int], WorkedSolution] = {}
+
+
+@dataclass(frozen=True)
+class Exercise:
+    source: Source
+    variant: int  # 0 is the problem as it is written
+
+    def solution(self) -> WorkedSolution:
+        """Marking keeps what it learns with the solution, so a second attempt is judged faster."""
+        key = f"{self.source.folder}/{self.source.origin}", self.variant
+        if key not in _solved:
+            if len(_solved) >= _REMEMBERED:
+                del _solved[next(iter(_solved))]
+            _solved[key] = solve(fresh(self.source, self.variant) if self.variant else self.source)
+        return _solved[key]
+
+
+def catalogue() -> list[dict[str, Any]]:
+    return [
+        {"name": each.name, "title": each.title, "topic": index.TOPICS[each.topics[0]], "difficulty": each.difficulty}
+        for each in index.entries()
+    ]
+
+
+def sheet(exercise: Exercise) -> dict[str, Any]:
+    solution = exercise.solution()
+    return {
+        "title": solution.problem.title,
+        "html": as_html(worked.sheet(solution.problem)),
+        "questions": [_question(solution, key) for key in answerable(solution)],
+        "varies": "vary" in exercise.source.table,
+        "drawable": bool(drawable(solution.problem)),
+    }
+
+
+def _question(solution: WorkedSolution, key: str) -> dict[str, str]:
+    letter, _, name = key.rpartition(".")
+    problem = solution[key].solution.problem
+    example = {"name": problem.actions[0], "x": problem.x[0] if problem.x else "x"}
+    hint = _HINTS.get(solution[key].shape, "").format(**example)
+    return {"key": key, "label": f"({letter}) " * bool(letter) + worked.phrase(name), "hint": hint}
+
+
+def marked(exercise: Exercise, answers: Mapping[str, Any]) -> dict[str, Any]:
+    solution = exercise.solution()
+    verdicts = solution.check({key: typed for key, typed in answers.items() if str(typed).strip()})
+    return {key: {**verdict.json(), "doubtful": not solution[key].verified} for key, verdict in verdicts.items()}
+
+
+def steps(exercise: Exercise) -> dict[str, Any]:
+    solution = exercise.solution()
+    body = solution.document().body
+    given = next((at for at, each in enumerate(body) if isinstance(each, Section) and _title(each) == "Given"), -1)
+    return {"steps": [as_html(step) for step in _cut(body[given + 1 :])], **standing(solution)}
+
+
+def _title(section: Section) -> str:
+    return terminal.words(section.title)
+
+
+def _cut(contents: Iterable[Content]) -> Iterator[list[Content]]:
+    """A step is an innermost section or a figure, with the words that lead up to it."""
+    leading: list[Content] = []
+    for content in contents:
+        if isinstance(content, Section) and any(isinstance(each, Section) for each in content.body):
+            first, *rest = _cut(content.body)
+            yield [*leading, replace(content, body=tuple(first))]
+            yield from ([Section((), tuple(step))] for step in rest)
+        elif isinstance(content, (Section, Figure)):
+            yield [*leading, content]
+        else:
+            leading.append(content)
+            continue
+        leading = []
+    if leading:
+        yield leading

@@ -1,0 +1,82 @@
+"""A real `derive explore`, and a headless Chromium that is kept off the network."""
+
+import contextlib
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+OFFLINE += ["--disable-component-update", "--disable-sync"]
+PATIENCE = 60_000  # ms
+
+
+@contextlib.contextmanager
+def _serving(*words, cwd=None):
+    command = [Path(sys.executable).with_name("derive"), "explore", *map(str, words), "--port", "0", "--no-browser"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd)
+    try:
+        yield re.search(r"http://\S+", process.stdout.readline())[0]
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+            process.stdout.close()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="session")
+def address(folder):
+    with _serving(cwd=folder) as found:
+        yield found
+
+
+@pytest.fixture
+def client(address):
+    with httpx.Client(base_url=address, timeout=PATIENCE / 1000, trust_env=False) as each:
+        yield each
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="the page's tests need playwright: pip install '.[test]'")
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("the page's tests need chromium on PATH: apt-get install chromium")
+    api.expect.set_options(timeout=PATIENCE)
+    with api.sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Every test also shows that no script fails, and that the page asks for nothing but its own files."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(PATIENCE)
+    opened, faults, asked = context.new_page(), [], []
+    opened.on("pageerror", lambda error: faults.append(error.stack))
+    opened.on(
+        "console", lambda said: said.type == "error" and "Failed to load" not in said.text and faults.append(said.text)
+    )
+    opened.on("request", lambda request: asked.append(request.url))
+    yield opened
+    context.close()
+    assert not faults
+    assert all(re.match(r"(blob:)?http://127\.0\.0\.1:|data:", url) for url in asked)
