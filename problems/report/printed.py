@@ -51,6 +51,8 @@ class Comparison:
 
 def comparisons(solution: Solution) -> list[Comparison]:
     entries = solution.problem.table.get("printed", {})
+    if _has_other_values(solution):
+        return []
     with at(solution.problem.origin), at("printed"):
         if not isinstance(entries, Mapping) or len(entries) > MOST_FIGURES:
             raise InputError(f"expected a table of at most {MOST_FIGURES} figures, such as {{ error = 0.07 }}")
@@ -62,6 +64,16 @@ def comparisons(solution: Solution) -> list[Comparison]:
                     raise InputError("value is missing; add the figure as the source prints it")
                 found += _compared(str(key), fields, solution)
     return found
+
+
+def _has_other_values(solution: Solution) -> bool:
+    """A source's figures belong to the file's own numbers, not to those that `--set` puts in their place."""
+    problem = solution.problem
+    varied = problem.table.get("vary", {})
+    typed = {name: each["from"] if isinstance(each, Mapping) else each[0] for name, each in varied.items()}
+    typed |= problem.table.get("values", {})
+    names = {**{symbol.name: symbol for symbol in problem.symbols}, **problem.values}
+    return any(name not in typed or number(typed[name], names) != value for name, value in problem.values.items())
 
 
 def section(solution: Solution) -> Iterator[Content]:

@@ -145,7 +145,19 @@ def test_the_sheet_gives_nothing_away(tmp_path):
     assert main(["manual", "--sheet", "-o", str(target)]) == 0
     sheet = target.read_text("utf-8")
     assert "Exercise 7" in sheet and "Three species of iris" in sheet
-    for answer in ("89.55", "5460", "0.187", "Discussion", "Checks", "Theorem.", "hyperbola", "parabola", "{{"):
+    assert "3, 4, 5, 6 and 7" in sheet.replace("$", "")
+    for answer in (
+        "frac{5}{7}",
+        "89.55",
+        "5460",
+        "0.187",
+        "Discussion",
+        "Checks",
+        "Theorem.",
+        "hyperbola",
+        "parabola",
+        "{{",
+    ):
         assert answer not in sheet
     assert list(tmp_path.iterdir()) == [target]
 

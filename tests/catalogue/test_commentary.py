@@ -91,7 +91,7 @@ def test_a_printed_boundary_gets_the_better_of_its_two_sides():
 
 def test_the_sample_size_count_is_worked_out():
     text = words("example-7-1", {"d": 10, "K": 3})
-    assert "= 55" in text and "= 165" in text
+    assert "= 55" in text and "= 165" in text and "Beside the source" not in text
 
 
 def test_results_are_put_into_a_discussion():
