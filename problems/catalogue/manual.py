@@ -33,7 +33,7 @@ def chapter(source: Source, sheet: bool = False, formats: Sequence[str] = ()) ->
             else []
         )
     if sheet:
-        return Chapter(Section(title, worked.sheet(problem)))
+        return Chapter(Section(title, (*credit, *worked.sheet(problem))))
     solution = Solution(problem)
     body = tuple(_drawn([*credit, *worked.body(solution)], formats))
     unproved = [
