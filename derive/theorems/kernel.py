@@ -270,7 +270,7 @@ class Kernel:
     def holds(self, fact: Fact) -> bool:
         matrices, first = self.matrices, self.form(fact.left)
         if fact.kind == "invertible":
-            return self.scalars.shows(matrices.determinant(first), NONZERO)
+            return matrices.invertible(first) or matrices.definiteness(first) == DEFINITE
         if fact.kind == "symmetric":
             return matrices.is_zero(matrices.subtract(first, matrices.transpose(first)))
         if fact.kind == "orthogonal":

@@ -307,6 +307,12 @@ class Matrices:
             self.scalars.assume(value, POSITIVE if level == DEFINITE else NONNEGATIVE)
         return value
 
+    def invertible(self, form: Form) -> bool:
+        if len(form.words) == 1 and form.shape != SCALAR and not self._entries(form):
+            lead, word = self._monic(form)  # a factor c need not be raised to the power d
+            return self.scalars.shows(lead, NONZERO) and self.scalars.shows(self._monic_determinant(word), NONZERO)
+        return self.scalars.shows(self.determinant(form), NONZERO)
+
     def _to_the(self, base: Ratio, order: Size) -> Ratio:
         scalars = self.scalars
         if isinstance(order, int):
@@ -375,6 +381,6 @@ class Matrices:
         if level == DEFINITE:
             for factor in word[:half]:
                 outer = Form(self.shape((factor,)), {(factor,): ONE})
-                if not (self._square(factor) and self.scalars.shows(self.determinant(outer), NONZERO)):
+                if not (self._square(factor) and self.invertible(outer)):
                     return SEMIDEFINITE
         return level

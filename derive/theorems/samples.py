@@ -137,9 +137,9 @@ def estimated_rule() -> Proof:
         absolute(a - b), "There the integrand is the whole gap between the classes."
     ).to(0, "So any stretch of wrong decisions raises the error.", ">")
     wrong.say(
-        "That a smaller sample raises the error is true on average only. A small sample can be lucky, as "
-        "the next one is for "
-        "the rule that estimates less."
+        "A single small sample can be lucky, so fewer points raise the error on average only. That "
+        "average is simulated "
+        "below, not proved."
     )
 
     case = proof.case("A simpler rule can beat the optimal one", fresh=True)

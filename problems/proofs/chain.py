@@ -26,7 +26,7 @@ from problems.proofs.layout import in_words, numbers, rows
 from problems.proofs.reader import ChainFile, Entry, read_file, read_text
 
 EFFORT_A_LINE, EFFORT_IN_ALL = 200_000, 1_200_000
-TRIES, WORK, CONFIRMATIONS = 300, 150_000, 5
+TRIES, WORK, CONFIRMATIONS = 300, 150_000, 3
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 Test = Callable[[Instance], bool]

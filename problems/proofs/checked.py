@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from derive.steps import Block, Math, Paragraph, Plain, Prose, Words, prose, say, table
+from derive.steps import Block, Math, Plain, Prose, Words, prose, say, table
 from derive.theorems.display import latex
 from derive.theorems.proof import Proof
 from numeric.theorems import Trial
@@ -114,8 +114,7 @@ class CheckedProof:
         words = f"{steps} with no label was proved by machine, for all sizes and values that the assumptions allow."
         if counts["cited"]:
             words += " The step marked as cited is a standard result, taken on trust."
-        if any(isinstance(item, Paragraph) for part in self.proof.parts for item in part.items):
-            words += " The machine checks the formulas, not the sentences between them."
+        words += " The machine checks the formulas, not the words around them."
         return (
             say(words, " A separate calculation then tried it on random numbers; the table gives the worst case."),
             table(("Tried", "Expected", "Found", "Result"), map(_row, self.trials)),

@@ -82,8 +82,9 @@ class Numbering:
         own = tuple(map(latex, self.before.facts))
         if self.before.same_as is not None:
             return [replace(last, boxed=True)] if box.lines == own else [box]
+        implied = self.before.facts[0].kind == "=" or last.lines[0].startswith(tuple(SIGNS.values()))
         whole_chain = self.before.result and box.lines == (latex(self.before.result),)
-        return [box] if box.lines == own or (whole_chain and not last.lines[0].endswith(" 0")) else [last, box]
+        return [box] if box.lines == own or (whole_chain and implied) else [last, box]
 
     def _uses(self, line: Line) -> Iterator[Words]:
         """Assumptions are spelled out where they are used; a definition or an earlier result goes by its number."""

@@ -131,7 +131,7 @@ THEOREMS = {
         r"$\delta_k = x^{\top} \Sigma^{-1} \mu_k - \frac{1}{2} \mu_k^{\top} \Sigma^{-1} \mu_k + \ln \pi_k$.",
     ),
     "anderson-posterior": Theorem(
-        "decisions",
+        "anderson",
         "The posterior from Anderson's discriminant function",
         "For two classes, Anderson's function $f_{12}$ is a linear function of the posterior, and the regression of a "
         "target with two values. So a least-squares fit to that target estimates the posterior.",
