@@ -266,7 +266,13 @@ class Analysis:
         boxes = list(itertools.islice(itertools.product(*edges), 1000))
         best = [self._best((), [inner_point(*side) for side in box]) for box in boxes]
         return (
-            Partition(tuple(Region(*zip(*box), each) for box, each in zip(boxes, best))) if len(boxes) < 1000 else None
+            Partition(
+                tuple(
+                    Region(tuple(a for a, _ in box), tuple(b for _, b in box), each) for box, each in zip(boxes, best)
+                )
+            )
+            if len(boxes) < 1000
+            else None
         )
 
     @cached_property

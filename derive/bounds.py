@@ -102,13 +102,18 @@ def _overlaps(models: Sequence[Model], x: Symbol, s: Expr) -> list[Expr]:
     return found
 
 
+def _prior_factor(analysis: Analysis, s: Expr) -> Expr:
+    first, second = analysis.setting.priors
+    return _blend(first, second, s)
+
+
 def _weighted(analysis: Analysis, s: Expr, logarithm: Expr) -> Bound:
     overlap = exponential(logarithm) if logarithm.is_finite is not False else S.Zero
-    return Bound(s, overlap, Mul(_blend(*analysis.setting.priors, s), overlap))
+    return Bound(s, overlap, Mul(_prior_factor(analysis, s), overlap))
 
 
 def _estimated(analysis: Analysis, s: Expr, value: Expr) -> Bound:
-    return Bound(s, value / _blend(*analysis.setting.priors, s), value)
+    return Bound(s, value / _prior_factor(analysis, s), value)
 
 
 def bhattacharyya(analysis: Analysis) -> Bound:
@@ -139,4 +144,6 @@ def chernoff(analysis: Analysis) -> Bound:
     if best == S.Half:
         return bhattacharyya(analysis)
     at_best = logarithm.xreplace({s: best})
-    return Bound(best, exp(at_best), _blend(*priors, best) * exp(factor(at_best) if best.free_symbols else at_best))
+    return Bound(
+        best, exp(at_best), _prior_factor(analysis, best) * exp(factor(at_best) if best.free_symbols else at_best)
+    )

@@ -83,6 +83,7 @@ def count_partition(
 ) -> Partition:
     """Runs of values with one decision. `cuts(first, last)` gives every real point where it may change."""
     end: Expr = oo
+    values: list[Expr]
     if (last := shared_last_count(models, x)) is not None:
         values, start, end = [], S.Zero, last
     else:

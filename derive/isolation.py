@@ -85,7 +85,8 @@ def _powers_into_exponent(term: Term, x: Symbol) -> Term:
 
 
 def _brackets(function: Scaled, whole: tuple[arb, arb, int, int]) -> list[tuple[arb, arb, int]]:
-    found, boxes = [], [whole]
+    found: list[tuple[arb, arb, int]] = []
+    boxes = [whole]
     for _ in range(MOST_BOXES):
         if not boxes:
             return found
@@ -173,7 +174,7 @@ def _moved(term: Term, x: Symbol, place: Expr, t: Symbol) -> Term:
             part = Add(*[each.factor * exp(expand(each.exponent - lead)) for each in inner]) ** power
             exponent += power * lead
         factors.append(part)
-    return Term(multiplied_out(Mul(*factors)), expand(exponent))
+    return Term(expand(Mul(*factors), power_exp=False), expand(exponent))
 
 
 def _tidy_guess(place: arb) -> Expr:

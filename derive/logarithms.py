@@ -67,7 +67,7 @@ def _rational_log(value: Rational) -> Expr:
         return S.Zero
     if value < 1:
         return -_rational_log(1 / value)
-    power = perfect_power(value) if value.p.bit_length() < 400 else False
+    power = perfect_power(value) if value.p.bit_length() < 400 else None
     return power[1] * log(power[0]) if power else log(value)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, cmp_to_key
+from functools import cached_property
 from itertools import pairwise
 
 from sympy import Abs, Add, Expr, Mul, Pow, Symbol, factor, log, together
@@ -19,7 +19,7 @@ from derive.integrals import integral, numeric_integral
 from derive.isolation import inner_point
 from derive.logarithms import multiplied_out
 from derive.polynomials import coefficients, odd_roots, trimmed
-from derive.signs import compare, larger, sign, smaller
+from derive.signs import by_size, compare, larger, sign, smaller
 from derive.terms import Piece, Term, Terms, scaled, split
 
 
@@ -49,7 +49,7 @@ class Density(Continuous):
 
     @cached_property
     def _pieces(self) -> tuple[Piece, ...]:
-        ordered = sorted(self.formulas, key=cmp_to_key(lambda one, other: compare(one.low, other.low)))
+        ordered = sorted(self.formulas, key=lambda formula: by_size(formula.low))
         smooth = [part for formula in ordered for part in _smooth(formula, self.variable)]
         return tuple(Piece(f.low, f.high, terms) for f in smooth if (terms := split(f.value, self.variable)))
 
@@ -149,7 +149,7 @@ def _smooth(formula: Formula, x: Symbol) -> Iterator[Formula]:
 
 def sign_pattern(expression: Expr, x: Symbol, low: Expr, high: Expr) -> list[tuple[Expr, Expr, int]]:
     """The stretches on which any typed formula keeps its sign; it may have kinks and poles."""
-    pattern = []
+    pattern: list[tuple[Expr, Expr, int]] = []
     for part in _smooth(Formula(low, high, expression), x):
         top, bottom = together(part.value).as_numer_denom()
         terms = split(top * bottom if bottom.has(x) else part.value, x)

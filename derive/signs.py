@@ -52,6 +52,9 @@ def compare(left: Expr, right: Expr) -> int:
     return sign(left - right)
 
 
+by_size = cmp_to_key(compare)
+
+
 def larger(left: Expr, right: Expr) -> Expr:
     return left if compare(left, right) >= 0 else right
 
@@ -62,7 +65,7 @@ def smaller(left: Expr, right: Expr) -> Expr:
 
 def ascending(values: Iterable[Expr]) -> list[Expr]:
     """Sorted, with equal values given once."""
-    ordered = sorted(dict.fromkeys(values), key=cmp_to_key(compare))
+    ordered = sorted(dict.fromkeys(values), key=by_size)
     return [value for at, value in enumerate(ordered) if not at or compare(ordered[at - 1], value)]
 
 

@@ -25,7 +25,7 @@ class Order(NamedTuple):
     multiple: arb
 
     @property
-    def growth(self) -> tuple[Fraction, Fraction]:
+    def growth(self) -> tuple[Fraction | int, ...]:
         return self.power, self.log_power
 
 
@@ -33,7 +33,7 @@ def _order(power: Fraction | int, log_power: Fraction | int, multiple: arb) -> O
     return Order(Fraction(power), Fraction(log_power), multiple)
 
 
-def _arb(number: Fraction) -> arb:
+def _arb(number: Fraction | int) -> arb:
     return arb(fmpq(number.numerator, number.denominator))
 
 
@@ -62,7 +62,7 @@ class Tail:
         if expression.is_Add:
             power, log_power = max(part.growth for part in parts)
             shares = [p.multiple * self._fading(p.power - power, p.log_power - log_power) for p in parts]
-            return Order(power, log_power, sum(shares, arb(0)))
+            return _order(power, log_power, sum(shares, arb(0)))
         if expression.is_Mul:
             multiple = math.prod((part.multiple for part in parts), start=arb(1))
             return _order(sum(part.power for part in parts), sum(part.log_power for part in parts), multiple)
@@ -83,13 +83,13 @@ class Tail:
             return _order(0, 0, FUNCTIONS[function](nearest).union(arb(limits[bool(inner.multiple > 0)])))
         return self.unknown
 
-    def _largest(self, power: Fraction, log_power: Fraction) -> arb:
+    def _largest(self, power: Fraction | int, log_power: Fraction | int) -> arb:
         """The largest value of t^p (ln t)^q on the tail, if it only falls there."""
         logarithm = self.start.log()
         falls = log_power <= 0 if power == 0 else power < 0 and _arb(power) * logarithm + _arb(log_power) <= 0
         return self.start ** _arb(power) * logarithm ** _arb(log_power) if falls else arb.nan()
 
-    def _fading(self, power: Fraction, log_power: Fraction) -> arb:
+    def _fading(self, power: Fraction | int, log_power: Fraction | int) -> arb:
         return arb(1) if power == log_power == 0 else arb(0).union(self._largest(power, log_power))
 
     def _exp(self, inner: Order) -> Order:

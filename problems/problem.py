@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,3 +61,7 @@ class Problem:
     def setting(self) -> Setting:
         named = self.actions[: len(self.actions) - self.reject] != self.names
         return Setting(self.models, self.priors, self.loss, self.x, self.rule, self.reject, named)
+
+    def judged_by(self, believed: Problem | None) -> Setting:
+        """These classes, decided by the rule of another problem."""
+        return replace(self.setting, believed=believed.setting) if believed else self.setting

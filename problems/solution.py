@@ -85,7 +85,8 @@ class Result:
 
     @cached_property
     def _checked(self) -> tuple[list[Check], str]:
-        checks, reason = [], ""
+        checks: list[Check] = []
+        reason = ""
         for branch, tree in self.branches:
             before = len(checks)
             for sample in branch.case.samples[:_SAMPLES_CHECKED] or [{}]:
@@ -196,7 +197,7 @@ class Solution:
         """Any quantity that applies, asked for or not; `b.error` is part b's."""
         letter, _, within = name.partition(".")
         if within and letter in self.parts:
-            return self.parts[letter][within]  # type: ignore[no-any-return]
+            return self.parts[letter][within]
         if name not in self._results:
             with self.faults(""):
                 quantity = index.quantity(name, self.problem)

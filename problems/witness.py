@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
@@ -130,7 +129,7 @@ def _rule(rule: rules.RuleChoice, x: Sequence[Symbol]) -> decide.Rule:
     if isinstance(rule, rules.NeymanPearson):
         return decide.NeymanPearson(to_float(rule.false_alarm))
     if not isinstance(rule, rules.Typed):
-        return _RULES[type(rule)]()  # type: ignore[no-any-return]
+        return _RULES[type(rule)]()
     tests = {at: function(condition, x) for at, condition in enumerate(rule.conditions) if condition is not None}
 
     def decision(points: Array) -> Array:
@@ -146,7 +145,7 @@ def _data(setting: Setting) -> tuple[list[NumericModel], Array, Array]:
 
 @lru_cache(maxsize=64)
 def experiment(setting: Setting) -> Experiment:
-    believed = setting.believed and _data(setting.believed)
+    believed = _data(setting.believed) if setting.believed else None
     return Experiment(*_data(setting), _rule(setting.basis.rule, setting.x), believed)
 
 
@@ -211,7 +210,7 @@ class Witness:
 
     def __init__(self, problem: Problem, believed: Problem | None = None) -> None:
         self.problem = problem
-        self.setting = replace(problem.setting, believed=believed and believed.setting)
+        self.setting = problem.judged_by(believed)
 
     @property
     def experiment(self) -> Experiment:

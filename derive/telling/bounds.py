@@ -37,7 +37,8 @@ def bhattacharyya(lesson: Lesson) -> Iterator[Block]:
         means, spreads = normal_exponent(lesson.fits[0], lesson.fits[1], S.Half)
         if len(lesson.setting.x) == 1:
             (m1, m2), (s1, s2) = ((lesson.sub(letter, 0), lesson.sub(letter, 1)) for letter in ("m", SIGMA))
-            letters = rf"\frac{{({m2} - {m1})^2}}{{4({s1}^2 + {s2}^2)}} + \tfrac{{1}}{{2}} \ln \frac{{{s1}^2 + {s2}^2}}{{2 {s1} {s2}}}"
+            letters = rf"\frac{{({m2} - {m1})^2}}{{4({s1}^2 + {s2}^2)}}"
+            letters += rf" + \tfrac{{1}}{{2}} \ln \frac{{{s1}^2 + {s2}^2}}{{2 {s1} {s2}}}"
         else:
             (m1, m2), (c1, c2) = ((lesson.sub(letter, 0), lesson.sub(letter, 1)) for letter in (MEAN, COVARIANCE))
             letters = (

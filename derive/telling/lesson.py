@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, cmp_to_key
+from functools import cached_property
 from itertools import combinations
 
 from sympy import Expr, S
@@ -21,7 +21,7 @@ from derive.regions import Region
 from derive.rules import Euclidean, MaximumLikelihood, RuleChoice
 from derive.sensitivity import Sensitivity, WhatIf
 from derive.setting import Setting
-from derive.signs import compare
+from derive.signs import by_size, compare
 from derive.steps import Block, Math, Plain, Prose, Step, prose
 from derive.sufficient import Reduction
 
@@ -45,6 +45,10 @@ class Teller:
 
 def titled(title: str) -> Callable[[Callable[[Lesson], Iterable[Block]]], Teller]:
     return lambda blocks: Teller(title, blocks)
+
+
+def _called(symbol: str, name: str) -> Prose:
+    return prose(Math(symbol), Plain(f" ({name})")) if name else prose(Math(symbol))
 
 
 @dataclass(eq=False)
@@ -102,7 +106,7 @@ class Lesson:
         return self.sub(self._numbering[0], k)
 
     def who(self, k: int) -> Prose:
-        return prose(Math(self.symbol(k)), *([] if self._numbering[2] else [" (", Plain(self.names[k]), ")"]))
+        return _called(self.symbol(k), "" if self._numbering[2] else self.names[k])
 
     def is_reject(self, r: int) -> bool:
         return self.setting.reject and r == len(self.actions) - 1
@@ -117,9 +121,7 @@ class Lesson:
             return prose("reject")
         if not self.setting.named_actions:
             return self.who(r)
-        return prose(
-            Math(self.act(r)), *([] if self.actions[r] == f"a{r + 1}" else [" (", Plain(self.actions[r]), ")"])
-        )
+        return _called(self.act(r), "" if self.actions[r] == f"a{r + 1}" else self.actions[r])
 
     def decide(self, r: int) -> str:
         return self.act(r) if self.is_reject(r) else rf"\text{{decide }} {self.act(r)}"
@@ -209,7 +211,7 @@ class Lesson:
     @cached_property
     def ranking(self) -> list[int]:
         errors = [each.error for each in self.features_alone]
-        return sorted(range(len(errors)), key=cmp_to_key(lambda i, j: compare(errors[i], errors[j])))
+        return sorted(range(len(errors)), key=lambda j: by_size(errors[j]))
 
     @cached_property
     def selection(self) -> list[int]:

@@ -22,7 +22,7 @@ from derive.roots import Root
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Typed
 from derive.signs import compare, sign
 from derive.special import INFINITIES
-from derive.steps import Block, Math, Prose, box, listed, prose, remark, say, show, table
+from derive.steps import Block, Math, Prose, Words, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
 from derive.telling.formulas import SIGMA, curve, polynomial
 from derive.telling.lesson import Lesson, titled
@@ -354,7 +354,7 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
     side, header = _weights(lesson)
     if side < 0:
         header = [rf"$\propto R({lesson.act(r)} \mid {lesson.x})$" for r in lesson.setting.actions]
-    rows = []
+    rows: list[list[Words]] = []
     for region in lesson.regions:
         own = [r for s in analysis.partition.stretches for r in s.regions if r.action == region.action]
         part = next(r for r in own if compare(r.low, region.low) >= 0)

@@ -19,7 +19,7 @@ from derive.quadrics import projection
 from derive.regions import Region
 from derive.rules import Minimax
 from derive.signs import compare, larger, smaller
-from derive.steps import Block, Math, Plain, box, listed, prose, remark, say, show, table
+from derive.steps import Block, Math, Plain, Words, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
 from derive.telling.formulas import COVARIANCE, MEAN, T, curve, percent, result, short, sign_for, weighted_sum
 from derive.telling.given import rule_name
@@ -369,7 +369,8 @@ def risk(lesson: Lesson) -> Iterator[Block]:
 
 @titled("The rules side by side")
 def comparison(lesson: Lesson) -> Iterator[Block]:
-    setting, rows = lesson.setting, []
+    setting = lesson.setting
+    rows: list[list[Words]] = []
     columns = {"Thresholds": lesson.analysis.on_line, "$P_F$": setting.is_binary, "$P_M$": setting.is_binary}
     columns |= {"Error": not setting.named_actions, "Risk": not setting.is_zero_one}
     for each in lesson.comparison:
@@ -394,7 +395,7 @@ def features(lesson: Lesson) -> Iterator[Block]:
         "Dropping the other features leaves each class's marginal distribution. The Bayes rule on that one feature has"
         " these thresholds and this error:"
     )
-    rows = []
+    rows: list[list[Words]] = []
     for name, alone in zip(lesson.features, lesson.features_alone):
         cuts = (
             r",\ ".join(map(short, alone.partition.thresholds)) or r"\text{none}"

@@ -103,7 +103,8 @@ def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> It
             else put(odds, brief)
         )
         letters += rf" + {half} \ln \frac{{\lvert {c2} \rvert}}{{\lvert {c1} \rvert}} + \ln {ratio}"
-        numbers += rf" + {half} \ln \frac{{{notation.given(metrics[1].determinant)}}}{{{notation.given(metrics[0].determinant)}}}"
+        volumes = [notation.given(metric.determinant) for metric in (metrics[1], metrics[0])]
+        numbers += rf" + {half} \ln \frac{{{volumes[0]}}}{{{volumes[1]}}}"
         numbers += rf" + \ln {put(odds, brief)}" * (odds != 1)
     yield show(*lines, letters, f"{numbers} {notation.after(relation(first, second), quadric.c)}")
 

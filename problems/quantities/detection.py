@@ -78,7 +78,7 @@ def _check_roc(witness: Witness, claim: Any) -> Iterator[Check]:
     trial = experiment(witness.setting.plain())
     if not inner:
         raise Inconclusive("the curve has no point between its ends")
-    found = trial.detection_at(np.array([floats(point[0]) for point in inner]))
+    found = trial.detection_at([floats(point[0]) for point in inner])
     # An estimated false-alarm rate moves the detection rate by its error times the curve's slope.
     slack = [16 * uncertainty(point[0]) for point in inner]
     yield against([point[1] for point in inner], Estimate(found.value, found.error + np.array(slack), found.method))

@@ -29,6 +29,14 @@ class _Printer(StrPrinter):
         taken = hasattr(sympy, symbol.name) or hasattr(builtins, symbol.name) or keyword.iskeyword(symbol.name)
         return f"Symbol({symbol.name!r})" if taken else str(symbol.name)
 
+    def _print_Phi(self, call: Expr) -> str:
+        z = call.args[0]
+        inner = self._print(-z / sympy.sqrt(2)) if z.is_Rational else f"-sqrt(2)*({self._print(z)})/2"
+        return f"(erfc({inner})/2)"
+
+    def _print_Quantile(self, call: Expr) -> str:
+        return f"(sqrt(2)*erfinv({self._print(2 * call.args[0] - 1)}))"
+
 
 def _mapped(tree: Any, leaf: Callable[[Basic], Any]) -> Any:
     if isinstance(tree, dict):
@@ -63,14 +71,6 @@ def number(value: Expr) -> float | str:
     if math.isinf(result):
         return "inf" if result > 0 else "-inf"
     return round(result, notation.known_places(error)) + 0.0 if error else result
-
-    def _print_Phi(self, call: Expr) -> str:
-        z = call.args[0]
-        inner = self._print(-z / sympy.sqrt(2)) if z.is_Rational else f"-sqrt(2)*({self._print(z)})/2"
-        return f"(erfc({inner})/2)"
-
-    def _print_Quantile(self, call: Expr) -> str:
-        return f"(sqrt(2)*erfinv({self._print(2 * call.args[0] - 1)}))"
 
 
 class _InDecimals(_Printer):

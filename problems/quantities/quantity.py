@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from derive.analysis import Analysis
@@ -35,7 +35,7 @@ class Work(Lesson):
 
     def __init__(self, problem: Problem, believed: Problem | None = None) -> None:
         self.problem = problem
-        setting = replace(problem.setting, believed=believed and believed.setting)
+        setting = problem.judged_by(believed)
         super().__init__(
             Analysis(setting, estimator),
             names=problem.names,

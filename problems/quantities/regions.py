@@ -136,7 +136,7 @@ def _conic_part(work: Lesson, name: str) -> list[Expr]:
 
 def _check_conic(place: int) -> Any:
     def check(witness: Witness, claim: Any) -> Iterator[Check]:
-        found = witness.experiment.conic()[place]
+        found: Any = witness.experiment.conic()[place]
         if found is None:
             raise Inconclusive("the conic is too nearly degenerate")
         yield (

@@ -1,0 +1,176 @@
+"""Results against values worked by hand, or by mpmath from the definitions."""
+
+import mpmath
+import pytest
+import sympy
+from mpmath import ncdf
+
+import derive
+import problems
+from tests.engine.exercises import OTHERS, PAIRS, normal, plane, problem, typed
+
+
+def exponential(rate):
+    return {"exponential": {"rate": rate}}
+
+
+def uniform(low, high):
+    return {"uniform": {"low": low, "high": high}}
+
+
+NP = {"rule": "neyman-pearson", "false_alarm": 0.05}
+EXACT = [
+    (OTHERS["logarithms cancel"], "thresholds", ["4/3", "8/5"]),
+    (
+        problem(normal(0, "sqrt(3)"), normal(2, 1), loss=[[0, 1], ["sqrt(3)", 0]]),
+        "thresholds",
+        ["3 - sqrt(3)", "3 + sqrt(3)"],
+    ),
+    (problem(normal(0, 1), normal(2, 1)), "error", "erfc(sqrt(2)/2)/2"),
+    (OTHERS["gap"], "thresholds", ["3/2"]),
+    (OTHERS["no root"], "thresholds", []),
+    (OTHERS["largest value"], "error", "1/16"),
+    (OTHERS["sample mean"], "thresholds", ["1/2"]),
+    (OTHERS["circle"], "boundary_axes", ["4*sqrt(3*log(2))/3"] * 2),
+    (problem(*PAIRS["exponential"][:2]), "thresholds", ["log(3)/2"]),
+    (problem(*PAIRS["exponential"][:2]), "auc", "3/4"),
+    (problem(*PAIRS["cauchy"][:2]), "error", "1/4"),
+    (problem(*PAIRS["rayleigh"][:2]), "thresholds", ["4*sqrt(3*log(2))/3"]),
+    (problem(*PAIRS["density"][:2]), "constants", ["3/4"]),
+    (problem(*PAIRS["box"][:2]), "error", "1/12"),
+    (problem(*PAIRS["table"][:2]), "auc", "19/25"),
+    (problem(uniform(0, 3), uniform(1, 5), **NP), "detection_rate", "43/80"),
+    (problem(exponential(2), exponential(1), **NP), "thresholds", ["log(20)/2"]),
+    (problem(exponential(1), exponential(2), rule="minimax"), "risk", "3/2 - sqrt(5)/2"),
+    (problem(normal(0, 1), normal(80, 1), rule="minimax"), "thresholds", ["40"]),
+    (problem(typed((0, 1, "4 x^3")), typed((0, 1, "1")), priors=["2/3", "1/3"]), "thresholds", ["1/2"]),
+    (problem(typed(("-inf", "inf", "c exp(-x^4)")), normal(0, 1)), "constants", ["2/gamma(1/4)"]),
+    # The curves x e^(-x) and e^(-x/2)/2 touch at x = 2 under these priors, and do not cross.
+    (
+        problem({"gamma": {"shape": 2, "rate": 1}}, exponential(0.5), priors=["e/(4 + e)", "4/(4 + e)"]),
+        "thresholds",
+        [],
+    ),
+    (problem(exponential("2 a"), exponential("a"), symbols={"a": "positive"}), "thresholds", ["log(2)/a"]),
+    ({**OTHERS["logarithms cancel"], "what_if": {"parameter": "w2.prior"}}, "threshold_slopes", ["2", "-2"]),
+    (
+        problem(normal(0, 1), normal(0, 2), what_if={"parameter": "w1.prior", "vanishes": "w1"}),
+        "vanishing_values",
+        ["1/3"],
+    ),
+    (
+        problem(normal(0, 1), normal(2, 1), what_if={"parameter": "w2.mean", "threshold": 3}),
+        "landing_values",
+        ["0", "6"],
+    ),
+    (problem({}, {}, posteriors=[0.5, 0.5], loss=[[0, 3], [1, 0]]), "anderson_level", "3/4"),
+]
+
+
+@pytest.mark.parametrize(("table", "name", "expected"), EXACT)
+def test_exact_forms(table, name, expected):
+    solution = problems.solve({**table, "ask": [name]})
+    found, wanted = sympy.sympify(solution[name].exact), sympy.sympify(expected)
+    pairs = list(zip(found, wanted, strict=True)) if isinstance(wanted, list) else [(found, wanted)]
+    for ours, theirs in pairs:
+        assert sympy.simplify(ours - theirs) == 0
+        assert ours.count_ops() <= theirs.count_ops() + 2
+    assert not solution.failed and not solution.unproved
+
+
+def test_a_tie_that_floats_cannot_see():
+    # ln 6 = ln 2 + ln 3, at the point where exp(-x) is 1/6.
+    table = problem(exponential(1), exponential(2), priors=["1/4", "3/4"], classify=["ln(2) + ln(3)"])
+    assert problems.solve(table)["decisions"].value == [["w1", "w2"]]
+
+
+def test_a_near_tie_is_no_tie():
+    table = problem(normal(0, 1), normal(2, 1), classify=["1 + 1e-40", "1 - 1e-40"])
+    assert problems.solve(table)["decisions"].value == ["w2", "w1"]
+
+
+def test_roots_with_no_closed_form_are_all_found():
+    teeth = [{"weight": "1/5", **normal(4 * k, 0.5)} for k in range(5)]
+    result = problems.solve(problem({"mixture": teeth}, normal(8, 10)))["thresholds"]
+    assert len(result.value) == 10 and result.exact is None
+    for root in result.value:
+        assert sum(mpmath.npdf(root, 4 * k, 0.5) for k in range(5)) / 5 == pytest.approx(mpmath.npdf(root, 8, 10))
+
+
+def test_a_root_far_out():
+    far = problems.solve(problem(normal(0, 1), normal(1, "1 + 1e-12")))["thresholds"].value[0]
+    assert far == pytest.approx(-1e12, rel=1e-9)
+
+
+def test_an_error_near_the_smallest_float():
+    result = problems.solve(problem(normal(0, 1), normal(74, 1)))["error"]
+    assert result.value == pytest.approx(float(ncdf(-37)), rel=1e-12, abs=0) and result.verified
+
+
+def test_an_error_below_the_floats_is_exact_but_not_called_verified():
+    result = problems.solve(problem(normal(0, 1), normal(100, 1)))["error"]
+    assert "erfc" in result.exact and not result.verified and not result.failed
+
+
+def test_a_randomized_test_on_counts():
+    solution = problems.solve(problem(*PAIRS["poisson"][:2], **NP))
+    chance = [mpmath.exp(-2) * 2**k / mpmath.factorial(k) for k in range(6)]
+    (tie,) = (region for region in solution["regions"].value if "probabilities" in region)
+    assert (tie["from"], tie["to"]) == (5, 5)
+    assert tie["probabilities"][1] == pytest.approx(float((0.05 - (1 - sum(chance))) / chance[5]))
+
+
+KINDS = [
+    ("line", plane([1, 0]), None),
+    ("parallel lines", plane([0, 0], [[4, 0], [0, 1]]), None),
+    ("intersecting lines", plane([0, 0], [[4, 0], [0, "1/4"]]), None),
+    ("circle", plane([1, 0], [[4, 0], [0, 4]]), None),
+    ("ellipse", plane([1, 0], [[4, 0], [0, 9]]), None),
+    ("parabola", plane([0, 1], [[4, 0], [0, 1]]), None),
+    ("hyperbola", plane([1, 0], [[4, 0], [0, "1/2"]]), None),
+    ("point", plane([0, 0], [[4, 0], [0, 4]]), ["1/5", "4/5"]),
+    ("empty", plane([0, 0], [[4, 0], [0, 4]]), ["1/10", "9/10"]),
+    ("everywhere", plane([0, 0]), None),
+]
+
+
+@pytest.mark.parametrize(("kind", "other", "priors"), KINDS)
+def test_every_kind_of_conic(kind, other, priors):
+    solution = problems.solve(problem(plane([0, 0]), other, priors=priors))
+    assert solution["boundary_kind"].value == kind
+    assert all(result.verified for result in solution.results) and kind in str(solution)
+
+
+def test_symbols_give_formulas_with_their_cases():
+    result = problems.solve(OTHERS["symbols"])["thresholds"].json()
+    mu, sigma, p = sympy.symbols("mu sigma p")
+    assert result["value"] is None
+    assert sympy.sympify(result["exact"][0]) == mu / 2 + sigma**2 * sympy.log(p / (1 - p)) / mu
+    assert [case["exact"] for case in result["cases"] if "Eq(mu, 0)" in case["when"]] == [[]]
+
+
+def test_cases_that_differ_become_a_piecewise_formula():
+    exact = sympy.sympify(problems.solve(OTHERS["symbols"])["error"].exact)
+    for mu in (-2, 2):
+        assert float(exact.subs({"mu": mu, "sigma": 1, "p": 0.5})) == pytest.approx(float(ncdf(-1)))
+
+
+def test_a_symbol_named_like_a_sympy_function_reads_back():
+    table = problem(normal(0, 1), normal("beta", 1), symbols={"beta": "positive"})
+    assert sympy.sympify(problems.solve(table)["thresholds"].exact[0]) == sympy.Symbol("beta") / 2
+
+
+def test_parts_change_what_they_name_and_refer_back():
+    parts = [{"ask": ["thresholds"]}, {"ask": ["error"]}, {"priors": [0.2, 0.8], "ask": ["thresholds"]}]
+    parts.append({"class": [{"name": "w2", "normal": {"mean": 4}}], "ask": ["thresholds"]})
+    solution = problems.solve(problem(normal(0, 1), normal(2, 1), part=parts))
+    found = solution.json()["parts"]
+    assert [found[letter]["results"]["thresholds"]["exact"] for letter in "acd"] == [["1"], ["1 - log(2)"], ["2"]]
+    assert "As in part (a)" in str(solution)
+
+
+def test_the_exact_half_works_alone():
+    analysis = derive.Analysis(derive.Setting.of([derive.Normal(0, 1), derive.Normal(2, 1)]))
+    assert analysis.partition.thresholds == [1]
+    assert float(analysis.error) == pytest.approx(float(ncdf(-1)))
+    assert "Thresholds" in [step.title for step in derive.derivation(analysis)]
