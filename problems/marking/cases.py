@@ -18,7 +18,8 @@ _NOUGHT = Node("number", (), "0")
 
 
 def _outside_brackets(text: str, separator: str) -> list[str]:
-    pieces, depth, start = [], 0, 0
+    pieces: list[str] = []
+    depth = start = 0
     for found in re.finditer(rf"\\begin|\\end|{re.escape(separator)}|[(\[{{]|[)\]}}]", text):
         if found[0] != separator:
             depth += 1 if found[0] in (r"\begin", "(", "[", "{") else -1

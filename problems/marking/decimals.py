@@ -92,8 +92,12 @@ def grade_decimal(number: Written, truth: arb, standards: Standards, near: arb) 
         return Grade.RIGHT
     if rounded and standards.digits <= _PRINTED and miss < number.unit * 10.0 ** (number.digits - _PRINTED) / 2:
         return Grade.RIGHT
-    if (fits and number.digits > 1) or (rounded and not (number.whole and miss > size / 10)):
+    if (fits and number.digits > 1) or (rounded and miss < size * (0.1 if number.whole else 0.3)):
         return Grade.COARSE
+    if number.whole and number.digits < 16:  # zeros at the end may only be holding places
+        kept = len(str(abs(int(number.value.unique_fmpz()))).rstrip("0"))
+        if kept > 1 and abs(beyond) < 10 ** (number.digits - kept) / 2:
+            return Grade.COARSE
     if number.digits > 2 and not number.whole and miss < 1.6 * number.unit:
         return Grade.LAST_DIGIT
     return Grade.NEAR if miss < near else Grade.WRONG
@@ -108,7 +112,7 @@ def decimals_in(node: Node, coefficient: bool) -> Iterator[Node]:
     numbers = sum(each.kind not in ("name", "power") for each in node.args)
     coefficient &= node.kind in ("sum", "neg") or (node.kind == "product" and numbers == 1)
     for at, each in enumerate(node.args[: 1 if node.kind == "case" else None]):
-        if not (node.kind == "power" and at and each.kind == "number" and Decimal(each.text) % 1 == 0):
+        if not (node.kind == "power" and at and each.kind == "number" and arb(each.text).is_integer()):
             yield from decimals_in(each, coefficient)
 
 

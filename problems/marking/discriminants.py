@@ -66,7 +66,10 @@ class Discriminants:
                 return Grade.WRONG
             pairs.append(pair)
         standards, best = self.scope.standards, Grade.WRONG
-        for scale in [ONE, *(each for each in scales(*pairs[0], standards.digits) if each > 0)]:
+        # With a free term and a free factor too, decimals of two digits would fit too much.
+        found = scales(*pairs[0], standards.digits)
+        loose = len(found) > 1 and any(each.digits == 2 for each in pairs[0][0].decimals)
+        for scale in [ONE, *([2 * ONE] if loose else [each for each in found if each > 0])]:
             best = max(
                 best, min(form.grade([scale * each for each in rows], standards, strict) for form, rows in pairs)
             )

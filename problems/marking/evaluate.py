@@ -112,6 +112,14 @@ def validate(node: Node, names: Names) -> None:
         validate(each, names)
 
 
+def effort(node: Node) -> int:
+    """Roughly what one evaluation costs, in additions."""
+    calls = [part for part in node.walk() if part.kind in ("call", "power")]
+    slow = sum(each.text in _INCOMPLETE and len(each.args) == 2 for each in calls)
+    inverse = sum(each.text in ("Quantile", "Qinv", "erfinv") for each in calls)
+    return sum(1 for _ in node.walk()) + 5 * len(calls) + 500 * inverse + 2000 * slow
+
+
 def comparisons(condition: Node) -> list[Node]:
     if condition.kind in ("and", "or", "not"):
         return [chain for each in condition.args for chain in comparisons(each)]
@@ -167,7 +175,9 @@ def evaluate(node: Node, names: Names, moved: Moved) -> Any:
     elif kind == "divide":
         return args[0] * (1 / args[1]) if isinstance(args[0], Polynomial) else args[0] / args[1]
     elif node.text in _INCOMPLETE and len(args) == 2:
-        result = _INCOMPLETE[node.text](*args) if all(abs(each) < 100_000 for each in args) else arb.nan()
+        result = (
+            _INCOMPLETE[node.text](*args) if ctx.prec < 2000 and all(abs(each) < 20_000 for each in args) else arb.nan()
+        )
     elif node.text == "Phi" and args[0].is_exact() and not args[0].is_finite():
         result = ONE if args[0] > 0 else ZERO
     else:

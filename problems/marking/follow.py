@@ -45,6 +45,7 @@ def reconsidered(name: str, judged: Mapping[str, Judged], solution: Solution) ->
             return Verdict("partial", "rounding" if rounded else earlier.mistake, verdict.read_as, said)
     right = [source for source in _SOURCES if source in judged and judged[source][0].verdict == "correct"]
     if name == "decisions" and right:  # nearly any slip fits a wrong choice of two, and none was made in the rule
-        said = f"It does not follow from your {right[0]}, which you have right. {reading.against(solution[name].tree).note}"
+        note = reading.against(solution[name].tree).note
+        said = f"It does not follow from your {right[0]}, which you have right. {note}"
         return Verdict("incorrect", None, verdict.read_as, said.strip())
     return verdict

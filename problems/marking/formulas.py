@@ -18,6 +18,7 @@ from problems.marking.evaluate import (
     Moved,
     NotPolynomial,
     Polynomial,
+    effort,
     evaluate,
     settled,
     side,
@@ -27,7 +28,7 @@ from problems.marking.scope import Point, Scope
 from problems.marking.verdict import Grade
 from problems.read.expression import Node
 
-_MOST_WORK = 3_000_000  # operations, in finding what each decimal does
+_MOST_WORK = 1_000_000  # operations, in finding what each decimal does
 _USUAL_SCALES = (1, -1, 2, -2)
 
 
@@ -56,12 +57,18 @@ def wide_points(scope: Scope) -> list[Point]:
     return scope.points(240, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
 
 
+def _growth(node: Node, scope: Scope) -> int:
+    """How much longer it may get when its high powers are multiplied out."""
+    powers = [each.args[1] for each in node.walk() if each.kind == "power" and each.args[0].kind == "sum"]
+    return 20 * scope.problem.dimension if any(each.text != "2" for each in powers) else 1
+
+
 class Formula:
     def __init__(self, node: Node, scope: Scope, decimals: Sequence[Node] | None = None, pooled: bool = False) -> None:
         self.node, self.scope, self.pooled = node, scope, pooled
         self.decimals = list(decimals_in(node, True)) if decimals is None else decimals
         self._forms: dict[tuple[int, ...], Form] = {}
-        self._work = (len(self.decimals) + 1) * sum(1 for _ in node.walk())
+        self._work = (len(self.decimals) + 1) * effort(node)
         self.afford(1)
 
     def afford(self, points: int) -> None:
@@ -71,6 +78,7 @@ class Formula:
     @cached_property
     def monomials(self) -> list[Monomial] | None:
         try:
+            self.afford(_growth(self.node, self.scope))
             return list(Polynomial.of(evaluate(self.node, self.scope.polynomial_names, {})))
         except NotPolynomial:
             return None
@@ -89,6 +97,7 @@ class Formula:
     @cached_property
     def sides(self) -> list[int | None]:
         """Its sign at each of the wide points."""
+        self.afford(len(wide_points(self.scope)) // (len(self.decimals) + 1))
         return [side(self.at(point, {})) for point in wide_points(self.scope)]
 
     def beside(self, truth: Expr) -> tuple[Form, list[arb]] | None:

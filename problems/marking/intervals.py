@@ -149,6 +149,12 @@ class Intervals:
         return Match(worst)
 
 
+def covers_line(condition: Node, scope: Scope) -> bool:
+    cuts = [cut.value for pair in _links({0: condition}) for cut in _cuts(*pair, scope)]
+    ends = [arb.neg_inf(), *sorted(filter(arb.is_finite, cuts), key=float), arb.pos_inf()]
+    return len(ends) == 4 and all(_holds_at(condition, _inside(*each), scope) for each in itertools.pairwise(ends))
+
+
 def _classes(region: dict[str, Any]) -> list[str]:
     return region["class"] if isinstance(region["class"], list) else [region["class"]]
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from flint import ctx
 
 from derive.cases import Case
+from derive.errors import Refusal
 from problems.errors import InputError
 from problems.marking.evaluate import BITS
 from problems.marking.follow import reconsidered
@@ -64,7 +66,7 @@ def check(solution: Solution, answers: Mapping[str, Any]) -> dict[str, Verdict]:
                 if other < letter and _setting(solution, other) == _setting(solution, letter)
             ]
             earlier = {key: each for own in alike for key, each in own.items() if key != name}
-            with ctx.workprec(BITS), Case().assumed():
+            with ctx.workprec(BITS), Case().assumed(), suppress(InputError, Refusal):  # their rule may be unsolvable
                 verdict = reconsidered(name, earlier | parts[letter], part)
         verdicts[f"{letter}.{name}" if letter else name] = verdict
     return verdicts

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -160,8 +161,11 @@ class Trail:
     def answers(self, slips: int) -> list[tuple[str, Any]]:
         """The trees that one slip gives, or a pair."""
         if slips not in self._found:
-            found = self._singles() if slips == 1 else self._pairs()
-            self._found[slips] = [(name, tree) for name, tree in found if tree is not None]
+            found = []
+            with suppress(InputError):  # a result that a slip builds on may be beyond the solver
+                for name, tree in self._singles() if slips == 1 else self._pairs():
+                    found += [] if tree is None else [(name, tree)]
+            self._found[slips] = found
         return self._found[slips]
 
     def value(self, tree: Any) -> Any:

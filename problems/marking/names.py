@@ -82,6 +82,9 @@ def _scan(text: str, scope: Scope) -> Iterator[int | str]:
 
 def _decisions(text: str, scope: Scope) -> list[frozenset[int]]:
     marks = list(_scan(text, scope))
+    for at in reversed(range(len(marks) - 3)):  # ω₁ (rested) names one class
+        if marks[at + 1 : at + 4] == ["open", marks[at], "close"]:
+            del marks[at + 1 : at + 4]
     if (marks[:1] == ["open"] and "close" not in marks[:-1]) or (marks[:1] == ["open"] and _encloses(marks)):
         marks = marks[1:-1] if marks[-1] == "close" else marks
     groups: list[set[int]] = []

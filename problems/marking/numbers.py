@@ -11,7 +11,7 @@ from flint import arb
 
 from problems.errors import InputError
 from problems.marking.decimals import SOLVED, Form, decimals_in, grade_decimal, lone_decimal, same
-from problems.marking.evaluate import Moved, evaluate, precisely, validate
+from problems.marking.evaluate import Moved, effort, evaluate, precisely, validate
 from problems.marking.names import decision_named
 from problems.marking.reading import (
     Answer,
@@ -36,6 +36,8 @@ NOTHING = re.compile(
     re.IGNORECASE,
 )
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?\s*")
+_RESTATED = re.compile(r"([\d.,\s]+\\?%\s*)\(([\d.,\s]+)\)|([\d.,\s]+)\(([\d.,\s]+\\?%\s*)\)")
+_MOST_EFFORT = 40_000
 _EXACT_DIGITS = 6  # what an exact answer is worth as evidence
 
 Nest = Any  # a Value, or a list of nests
@@ -54,6 +56,8 @@ class Value:
             self.value = compute({})
         else:
             validate(node, scope.constants)
+            if effort(node) > _MOST_EFFORT:
+                raise InputError("it is too long to work out; give its value")
             self.value = precisely(lambda: self.compute({}))
         real = self.value.is_finite() or (self.value.is_exact() and not self.value.is_nan())
         if not real and not mentions(node, scope.constants):
@@ -95,7 +99,13 @@ class Value:
         # In a formula of numbers, a decimal of two digits is far more often a datum than a rounded result.
         simple = all(part.kind in ("number", "sum", "neg") for part in self.node.walk()) and len(self.form.nodes) == 1
         short = simple or self.implied or mentions(self.node, self.scope.constants)
-        if miss < 5 * near and self.form.is_rounded([truth], max(standards.digits, 2 if short else 3)):
+        # Rounded terms that cancel must still leave as many right digits as a lone decimal would need.
+        unit = (
+            5 * near
+            if self.scope.sample
+            else 10 ** ((abs(truth).log() / arb(10).log()).mid().floor() + 1 - standards.digits)
+        )
+        if miss < unit and self.form.is_rounded([truth], max(standards.digits, 2 if short else 3)):
             return Grade.RIGHT
         if miss < near / (1 if self.form.nodes else 4) or self.form.is_rounded([truth], 2):
             return Grade.NEAR
@@ -198,6 +208,8 @@ def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool
     text = cleaned(answer)
     if NOTHING.fullmatch(text):
         return [[]]
+    if _RESTATED.fullmatch(text):  # 0.068 (6.8 %)
+        text = text.replace("(", "=").replace(")", " ")
     if ordered:
         refuse_shuffled(text, scope)
     found = readable(
@@ -231,7 +243,8 @@ class Numbers:
             )
         if self.outline not in (outline, [None] * len(truths)) and not _same_rows(self.outline, outline):
             return Match(Grade.WRONG, "Its rows and columns are not those asked for.")
-        worst, wrong = Grade.RIGHT, []
+        worst = Grade.RIGHT
+        wrong: list[str] = []
         for at, (value, true) in enumerate(zip(self.values, truths)):
             grade = self._grade(value, true, strict)
             if strict and grade < Grade.RIGHT:

@@ -56,7 +56,8 @@ def scored_on_line(solution: Solution, cuts: Sequence[float], decisions: Sequenc
         touching = [[name for (low, high), name in stretches if low <= x <= high] for x in witness.points]
         return [each[0] if len(set(each)) == 1 else each for each in touching]
     chosen = np.equal.outer(problem.actions, decisions)
-    masses = [model.mass(np.array(ends[:-1]), np.array(ends[1:]))[0] for model in witness.models]
+    with np.errstate(all="ignore"):
+        masses = [model.mass(np.array(ends[:-1]), np.array(ends[1:]))[0] for model in witness.models]
     confusion = chosen @ np.transpose(masses)
     joint = confusion * witness.priors
     if quantity == "confusion":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from flint import ctx
 
 from derive.balls import to_float, uncertainty
@@ -162,9 +163,10 @@ class Question:
         said += [mistakes.explanation(other).replace("You get this", "You also get it") for other in names[1:3]]
 
         def explanation() -> str:
-            shows = isinstance(reading, Surface) and not self.solution.problem.symbols
-            with ctx.workprec(BITS), Case().assumed():
-                effects = consequences(reading, self.solution) if shows else ""  # type: ignore[arg-type]
+            effects = ""
+            if isinstance(reading, Surface) and not self.solution.problem.symbols:
+                with ctx.workprec(BITS), Case().assumed(), np.errstate(all="ignore"):
+                    effects = consequences(reading, self.solution)
             return self._told(*said, "" if names else match.note, effects)
 
         verdict = "partial" if names[:1] == ["missing-threshold"] and self.name == "regions" else "incorrect"
@@ -205,7 +207,7 @@ class Question:
 def fits(reading: Reading, tree: Any) -> bool:
     try:
         return reading.against(tree, strict=True).grade == Grade.RIGHT
-    except Refusal:  # a slip can lead to a number that is not real
+    except (InputError, Refusal):  # a slip can lead to a number that is not real, or to a comparison too long to make
         return False
 
 

@@ -82,7 +82,8 @@ def labels(text: str) -> list[str]:
 
 def without_labels(text: str, keep: Collection[str] = ()) -> str:
     """`P(error) =` and the like are blanked, unless they hold a function or one of the names to keep."""
-    if not re.search(r"[=≈:]|\\approx", text):
+    text = re.sub(r"\bper ?cent\b", lambda found: "%".ljust(len(found[0])), text)
+    if not re.search(r"[=≈:~]|approx|about", text):
         return text
     kept = {name_key(name) for name in keep}
 
@@ -94,7 +95,9 @@ def without_labels(text: str, keep: Collection[str] = ()) -> str:
         return " " * len(found[0])
 
     text = _LABEL.sub(blank, text)
-    return re.sub(r"^\s*(?:=|≈|~|\\approx|about\b|approx\b\.?)", lambda found: " " * len(found[0]), text)
+    return re.sub(
+        r"(?:^|(?<=[;,]))\s*(?:=|≈|~|\\approx|about\b|approx(?:imately|\b\.?))", lambda found: " " * len(found[0]), text
+    )
 
 
 def readable(attempts: Iterable[Raw], read: Callable[[Raw], Read]) -> list[Read]:

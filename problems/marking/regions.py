@@ -14,7 +14,7 @@ from sympy.core.relational import Relational
 from problems.errors import InputError
 from problems.marking.evaluate import SIDES, comparisons, holds, side, truth_of
 from problems.marking.formulas import true_values
-from problems.marking.intervals import Counts, Intervals
+from problems.marking.intervals import Counts, Intervals, covers_line
 from problems.marking.names import decision_named, decision_names, folded
 from problems.marking.numbers import NOTHING
 from problems.marking.reading import Answer, cleaned, echo, links, minus, readable, trees
@@ -111,7 +111,10 @@ def _as_condition(node: Node, scope: Scope) -> Node:
         if values and len(node.args) == 2 and node.text not in ("", "{}") and not several:
             relations = ["<=" if bracket in "[]" else "<" for bracket in node.text]
             return Node("chain", (node.args[0], x, node.args[1]), " ".join(relations), node.at)
-        return Node("and" if several else "or", tuple(_as_condition(each, scope) for each in node.args), "", node.at)
+        union = Node("or", tuple(_as_condition(each, scope) for each in node.args), "", node.at)
+        # x < 1, x > 2 means either, but x > 1, x < 2 means both: nobody writes the whole line that way.
+        bounds = len(node.args) == 2 and all(each.kind == "chain" and len(each.args) == 2 for each in node.args)
+        return replace(union, kind="and") if several or (bounds and covers_line(union, scope)) else union
     if several or not scope.models[0].discrete:
         raise fault("an inequality or an interval is needed", node.at)
     return Node("chain", (x, node), "=", node.at)

@@ -37,7 +37,10 @@ class Reading(Protocol):
     """One way to understand an answer."""
 
     echo: str
-    digits: int  # how many it commits to, which says how much a match is worth as evidence of a slip
+
+    @property
+    def digits(self) -> int:
+        """How many it commits to, which says how much a match is worth as evidence of a slip."""
 
     def against(self, truth: Any, strict: bool = False) -> Match:
         """With `strict`, near misses need not be told from wrong answers."""
@@ -60,8 +63,14 @@ class Scope:
         x = self.problem.x
         declared = {name: at for names in (self.problem.features, map(str, x)) for at, name in enumerate(names)}
         usual = {"x": 0} if len(x) == 1 else {f"x{at + 1}": at for at in range(len(x))}
+        if len(x) == 2 and not {"x", "y"} & {name.lower() for name in declared}:
+            usual |= {"x": 0, "y": 1}
         cased = {case(name): at for name, at in declared.items() for case in (str.upper, str.lower, str.title)}
-        others = {name: at for name, at in (usual | cased).items() if name not in (*self.constants, "E", "e", "Q", "U")}
+        others = {
+            name: at
+            for name, at in (usual | cased).items()
+            if name not in (*self.constants, *declared, "E", "e", "Q", "U")
+        }
         return others | declared
 
     def by_name(self, answer: Answer) -> Answer:

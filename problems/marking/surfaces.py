@@ -216,7 +216,8 @@ def read_surfaces(answer: Answer, scope: Scope, quantity: str, like: Any) -> lis
         answer = tuple(each for each in _equations(answer) if each.strip())
     if isinstance(answer, tuple):
         if answer and all(isinstance(each, str) and ":" in each for each in answer):
-            answer = dict(str(each).replace("&", " ").split(":", 1) for each in answer)
+            labelled = (str(each).partition(":") for each in answer)
+            answer = {key.strip("& "): equation.lstrip("& ") for key, _, equation in labelled}
         elif len(answer) == len(like):
             answer = dict(zip(like, answer))
     if not isinstance(answer, dict) or not answer:

@@ -99,7 +99,7 @@ _GREEK = {
     )
     for code in (*range(0x391, 0x3A2), *range(0x3A3, 0x3AA), *range(0x3B1, 0x3CA))
 } | {"Ф": "Phi"}  # the Cyrillic letter is how Φ is typed on those keyboards
-_RAISED, _LEVEL = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵝᵞᵟᶿᵠᵡ"
 _KEPT = _RAISED + "ᵀ½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 
 _WRAPPER = re.compile(
@@ -212,8 +212,9 @@ def _scan(text: str, known: dict[str, tuple[str, str]], decimal_comma: bool) -> 
             pieces = [("AFTER", "transpose")]
             pieces += [("POWER", "^"), ("SIGN", "-"), ("NUMBER", "1")] if any(found.groups()) else []
         elif found := _POWER.match(text, at):
-            raised = re.findall(r"\d+|.", found[0].translate(str.maketrans(_RAISED, _LEVEL)))
-            pieces = [("POWER", "^"), *[("NUMBER" if each.isdigit() else "SIGN", each) for each in raised]]
+            level = unicodedata.normalize("NFKC", found[0]).replace("−", "-")
+            inside = [(each.kind, each.text) for each in _scan(level, known, False)]
+            pieces = [("POWER", "^"), *(inside if level.isdigit() else [("OPEN", "("), *inside, ("CLOSE", ")")])]
         elif found := _MATRIX.match(text, at):
             environments = [*environments, found[2]] if found[1] == "begin" else environments[:-1] or [""]
             pieces = [("OPEN", "[") if found[1] == "begin" else ("CLOSE", "]")]

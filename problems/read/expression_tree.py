@@ -97,8 +97,8 @@ def _product(*parts: Any) -> Node:
 
 
 def _listed(*parts: Any) -> Node:
-    cases = [case for each in parts[::2] for case in (each.args if each.kind == "cases" else [None])]
-    is_one_formula = all(cases) and all(len(case.args) == 2 for case in cases[:-1])
+    cases = [case for each in parts[::2] for case in (each.args if each.kind == "cases" else [each])]
+    is_one_formula = all(case.kind == "case" for case in cases) and all(len(case.args) == 2 for case in cases[:-1])
     return _node("cases", cases) if is_one_formula else _node("list", parts[::2])
 
 

@@ -33,6 +33,7 @@ x, x1, x2, mu, sigma = NAMES.values()
         ("ln 2 ln 3", log(2) * log(3)),
         ("2 ln 2/3", 2 * log(2) / 3),
         ("ln sqrt(2)", log(sqrt(2))),
+        ("e²ˣ⁺¹ x⁻¹", exp(2 * x + 1) / x),
         ("ln2.5", log(Rational(5, 2))),
         ("log_2(8)", log(8) / log(2)),
         ("sin^2 x", sin(x) ** 2),
