@@ -82,10 +82,11 @@ class Form:
         variance = 1 / (1 - 2 * self.square * s)
         return 2 * s * self.linear * variance, variance
 
-    def saddle(self) -> tuple[float, float]:
+    def saddle(self, capped: bool = False) -> tuple[float, float]:
         """Near the minimum of M(s)/s on the positive axis, and the width of the peak across it."""
         top = float(self.square.max())
         low, high = 0.0, 0.5 / top if top > 0 else math.inf
+        high = min(high, 1.0) if capped else high
         s = min(0.5, high / 2)
         for _ in range(400):
             v = 1 / (1 - 2 * s * self.square)
@@ -93,6 +94,8 @@ class Form:
             rest = (self.offset + 4 * s * self.discriminant * (1 - s * self.square)) * v
             slope = self.constant + float(bent.sum() + rest @ v) - 1 / s
             curvature = float(2 * (bent @ bent) + 4 * (pulled * pulled) @ v) + 1 / s**2
+            if capped:
+                slope, curvature = slope + 1 / (1 - s), curvature + (1 - s) ** -2
             if slope * slope < 0.04 * curvature or high - low < 4 * EPS * s or not 1e-140 < s < 1e140:
                 break
             low, high = (s, high) if slope < 0 else (low, s)
@@ -100,28 +103,34 @@ class Form:
             s = step if low < step < high else s / 8 if low == 0 else (low + high) / 2
         return s, curvature**-0.5
 
-    def tail(self, tolerance: float = 1e-12) -> Tail:
-        """P(Q > 0). Halving the step squares the error, so the result is far better than the tolerance."""
-        if self.supremum <= 0:
+    def tail(self, tolerance: float = 1e-12, capped: bool = False) -> Tail:
+        """P(Q > 0); or, if `capped`, E min(1, exp Q), whose integrand has the further factor 1/(1 - s).
+
+        Halving the step squares the error, so the result is far better than the tolerance.
+        """
+        if not capped and self.supremum <= 0:
             return Tail(0.0, 0.0)
-        s, width = self.saddle()
+        s, width = self.saddle(capped)
         peak = float(self.cumulant(np.array([s]))[0])
         if peak < -745:
             return Tail(0.0, FLOOR, saddle=s)
         first = -math.copysign(_LEAN, self.vertex)
         for lean in (first, -first, 0.0):
-            found = self._trapezoid(s, width, peak, lean, tolerance)
+            found = self._trapezoid(s, width, peak, lean, tolerance, capped)
             if found:
                 return found
         raise Inconclusive("the contour integral for a quadratic form did not converge")
 
-    def _trapezoid(self, s: float, width: float, peak: float, lean: float, tolerance: float) -> Tail | None:
+    def _trapezoid(
+        self, s: float, width: float, peak: float, lean: float, tolerance: float, capped: bool
+    ) -> Tail | None:
         def terms(u: Array) -> tuple[Array, Array]:
             sinh, cosh = np.sinh(u), np.cosh(u)
             path = s + width * (1j * sinh + lean * (cosh - 1))
-            return np.exp(self.cumulant(path) - peak) * (1j * cosh + lean * sinh) * (s / path), path
+            poles = s * (1 - s) / (path * (1 - path)) if capped else s / path
+            return np.exp(self.cumulant(path) - peak) * (1j * cosh + lean * sinh) * poles, path
 
-        step, count = 1 / 16, 56
+        step, count = 1 / 16, 48 if len(self.square) > 30 else 96
         values, path = terms(step * np.arange(count))
         while not (small := np.abs(values) < 1e-18).any():
             if len(values) > 1700 or not np.abs(values).max() < 30:
@@ -140,7 +149,7 @@ class Form:
         rounding = 4 * EPS * size * (8 + len(self.square) + abs(peak) + 2 * abs(self.constant) * density / size)
         for _ in range(6):
             if abs(total - coarse) <= tolerance * total + rounding:
-                scale = math.exp(peak + math.log(width / (math.pi * s)))
+                scale = math.exp(peak + math.log(width / (math.pi * s * (1 - s * capped))))
                 error = (abs(total - coarse) + rounding) * scale + FLOOR
                 return Tail(total * scale, error, density * scale, s, width, lean, far)
             between = terms(step * (np.arange(count) + 0.5))[0]

@@ -124,12 +124,12 @@ class Weighted(Decider):
         live = self.sides > -np.inf
         cancelled = np.where(saving != 0, (np.abs(loss[first]) + np.abs(loss[second])) / np.abs(saving), 0)
         self.weight_noise = doubt + EPS * (2 + np.where(live, 2 * np.abs(self.sides) + cancelled, 0).max(2).sum(0))
-        self.simple = bool((live.sum(2) <= 1).all())  # each margin compares one density with another
+        normal = all(isinstance(model, Normal | MultiNormal) for model in models)
+        # Each margin compares one density with another; or, the densities being positive, has one sign throughout.
+        terms = live.sum(2)
+        self.simple = bool(((terms.max(0) <= 1) | (normal & (terms.min(0) == 0))).all())
+        self.quadratic = self.simple and normal
         self.classes, self.offsets = self.sides.argmax(2), self.sides.max(2)
-
-    @cached_property
-    def quadratic(self) -> bool:
-        return self.simple and all(isinstance(model, Normal | MultiNormal) for model in self.models)
 
     def _logs(self, x: Array) -> Array:
         return np.array([model.logpdf(x) for model in self.models])
@@ -182,7 +182,7 @@ class Weighted(Decider):
             doubts = noise[self.classes[:, which], np.arange(len(x))]
         else:
             doubts = log_sum(self.sides.transpose(2, 0, 1)[:, :, which] + logs[:, None], noise[:, None])[1]
-        return doubts.sum(0) + self.weight_noise[which] + self.slack
+        return doubts.sum(0) + self.weight_noise[which] + 2 * self.slack
 
     def bounded(self, x: Array) -> tuple[Array, Array]:
         """Where both sides are exactly zero the margin is 0, with a bound of 0."""

@@ -1,6 +1,6 @@
 """The decision regions of one feature, and each class's probability in them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,12 +91,12 @@ def _roots(decider: Decider, which: Array, a: Array, b: Array, fa: Array, fb: Ar
     return roots, np.minimum(steps[np.arange(len(a)), first], b - a + steps[:, 0])
 
 
-def _merged(places: Array, errors: Array, winners: Array) -> Regions:
+def _merged(places: Array, errors: Array, winners: Array, certain: Collection[int] = ()) -> Regions:
     """Drop the cells that are void or narrower than their ends are known, then the places where nothing changes."""
     kept: list[tuple[float, float, int]] = []
     current, start = _VOID, 0
     for cell, winner in enumerate(winners):
-        inner = 0 < cell < len(places)
+        inner = 0 < cell < len(places) and cell not in certain
         if winner == _VOID or (inner and places[cell] - places[cell - 1] <= (errors[cell] + errors[cell - 1]) / 2):
             continue
         if current == _VOID:
@@ -110,6 +110,25 @@ def _merged(places: Array, errors: Array, winners: Array) -> Regions:
         raise Inconclusive("the classes are too narrow, for their distance from zero, to tell apart in floating point")
     table = np.array(kept).reshape(-1, 3)
     return Regions(table[:, 0], table[:, 1], np.append(first, table[:, 2]).astype(int))
+
+
+def _bands(decider: Weighted, pairs: Array, rising: Array, errors: Array, places: Array, order: Array) -> set[int]:
+    """Put in order the roots that rounding has run together, where they are levels of one ratio of two densities.
+
+    The ratio is continuous, so it meets its levels in turn, and the cells between them exist however thin.
+    `order` and `errors` are mended in place, and those cells are returned.
+    """
+    cells: set[int] = set()
+    close = np.diff(places) <= errors[1:] + errors[:-1]
+    if decider.simple and len(decider.models) == 2 and close.any():
+        for run in np.split(np.arange(len(places)), np.flatnonzero(~close) + 1):
+            events = order[run]
+            if len(run) > 1 and events.max() < len(pairs) and len(set(pairs[events])) == len(run):
+                own, other = decider.offsets[:, pairs[events]]
+                turns = np.where(rising[events], other - own, own - other)
+                order[run], errors[run] = events[np.argsort(turns)], errors[run].max() + np.ptp(places[run])
+                cells.update(run[1:][np.diff(np.sort(turns)) > 2 * decider.weight_noise.max()].tolist())
+    return cells
 
 
 def regions(decider: Decider, truth: Sequence[Model], hints: Sequence[float] = ()) -> Regions:
@@ -138,6 +157,7 @@ def regions(decider: Decider, truth: Sequence[Model], hints: Sequence[float] = (
         # Off centre, so as not to land on a point where a margin only touches zero.
         return _merged(places, errors, decider.decide(bounds[:-1] + 0.4142 * np.diff(bounds)))
 
+    bands = _bands(decider, which[turn], values[turn] < 0, errors, places, order)
     # Each margin's sign in each cell: that at the start of the cell's segment, flipped by each root passed since.
     opening = np.zeros((decider.count, len(kinks) + 1))
     keys, firsts = np.unique(which * opening.shape[1] + segment[i], return_index=True)
@@ -153,7 +173,7 @@ def regions(decider: Decider, truth: Sequence[Model], hints: Sequence[float] = (
     if len(kinks):
         occupied = np.any([model.logpdf(x) > -np.inf for model in decider.models], 0)
         winners[np.bincount(segment, occupied, len(kinks) + 1)[segments] == 0] = _VOID
-    found = _merged(places, errors, winners)
+    found = _merged(places, errors, winners, bands)
     _refuse_unsettled(decider, found, np.array(hints, float), kinks, opening)
     return found
 
@@ -173,8 +193,9 @@ def _refuse_unsettled(decider: Weighted, found: Regions, hints: Array, kinks: Ar
     if np.isinf(hints).any() or ((hints != 0) & (np.abs(hints) < 1e-290)).any():
         raise Inconclusive("a threshold is beyond the range of floating point")
     matched = np.abs(hints[:, None] - known) <= 2 * reach
-    # Two claims within the rounding of one finding are a sliver too thin to see.
-    crowded = (matched[:, : len(found.thresholds)].sum(0) > 1).any()
+    # More claims than findings within one rounding are a sliver too thin to see.
+    own = matched[:, : len(found.thresholds)]
+    crowded = (own.sum(0) > own.sum(1)[own.argmax(0)]).any() if own.size else False
     crowded |= (matched[:, len(found.thresholds) :].sum(0) > 1).any()
     for hint in hints[~matched.any(1)]:
         best = np.flatnonzero(decider.candidates(np.array([hint])))
@@ -216,7 +237,9 @@ def confusion_pointwise(decider: Decider, found: Regions, truth: Sequence[Model]
     value, error = integrate(integrand, cuts, kinks[:0], tolerance=1e-12, max_panels=len(cuts) + 4000).total()
     shape = (decider.actions, len(truth))
     error = error.reshape(shape) + confusion(found, truth, decider.actions).error
-    return Estimate(value.reshape(shape), error + FLOOR, "quadrature of the decision itself")
+    # At a jump the two rules can agree by chance, so the tolerance is not taken at its word.
+    value = value.reshape(shape)
+    return Estimate(value, error + 2e-11 * value + FLOOR, "quadrature of the decision itself")
 
 
 def runs(deciders: Sequence[Decider], truth: Sequence[Model]) -> list[tuple[float, float, int]]:

@@ -130,6 +130,7 @@ class Model:
         return self._reach(len(_OUTWARD))
 
     @cached_property
+    @quiet
     def cumulative(self) -> Cumulative:
         return Cumulative(self.evaluate, self.logpdf, self.cuts(), self.kinks)
 

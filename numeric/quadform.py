@@ -1,5 +1,6 @@
 """Normal classes in any dimension, where the log of a ratio of two densities is a quadratic form."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -32,11 +33,51 @@ def own_form(stretch: Array, shift: Array, constant: float) -> Form:
     return Form((stretch - 1) * (stretch + 1) / 2, stretch * shift / 2, shift**2 / 2, shift**2 / 4, constant)
 
 
-class LogRatio:
+class Quadric:
+    """A quadratic function of a normal vector."""
+
+    form: Form
+    coarseness: float  # the relative rounding of `bordered`
+
+    @property
+    def bordered(self) -> Array:
+        """The same function as one matrix on (1, z), with no diagonalizing."""
+        raise NotImplementedError
+
+    def _noise(self, mean: Array, variance: Array, level: float) -> tuple[float, float]:
+        """The rounding of the function, and of the true log density, where z has these moments."""
+        raise NotImplementedError
+
+    def split(self, level: float, doubt: float = 0.0, again: bool = False) -> tuple[Array, Array]:
+        """The probabilities that the function is below and above a level that is known to within `doubt`."""
+        side = 1 if self.form.mean < level else -1  # the tail away from the mean is the one computed
+        form = self.form + -level if side > 0 else -(self.form + -level)
+        tail = form.tail()
+        if tail.saddle:
+            shift, relative = self._noise(*form.tilted(tail.saddle), level)
+        else:
+            vertex = np.where(form.square != 0, -form.linear / form.square, 0)
+            shift, relative = self._noise(vertex, np.ones(len(vertex)), level)
+        shift += doubt
+        value, error = tail.value, tail.error
+        if again and tail.reach:
+            matrix = side * self.bordered
+            matrix[0, 0] -= side * level
+            value, error = tail_by_fraction(matrix, tail)
+            shift += self.coarseness * np.abs(matrix).max()
+        if abs(form.supremum) < 100 * shift:
+            # The region is about to appear or vanish, so a derivative says nothing.
+            error += (form + 2 * shift).tail().value - (form + -2 * shift).tail().value
+        error += 2 * tail.density * shift + relative * value
+        return np.array([1 - value, value])[::side], np.array([error + EPS * (value > 0), error])[::side]
+
+
+class LogRatio(Quadric):
     """ln(first / second) at x = truth.mean + basis z, as a form in the standard normal z."""
 
     def __init__(self, first: MultiNormal, second: MultiNormal, truth: MultiNormal) -> None:
         self.first, self.second, self.truth = first, second, truth
+        self.coarseness = first.noise + second.noise + truth.noise
         gap = first.log_peak - second.log_peak
         self.own = truth is first or truth is second
         if self.own:
@@ -55,7 +96,6 @@ class LogRatio:
         self.cancelled = 4 * EPS * float(h1 @ h1 + h2 @ h2)
 
     def _noise(self, mean: Array, variance: Array, level: float) -> tuple[float, float]:
-        """The rounding of the form, and of the true log density, where z has these moments."""
         radius = float(mean @ mean + variance.sum())
         if self.own:
             squares = [radius + 2 * abs(self.form.constant - level)] * 2
@@ -68,7 +108,7 @@ class LogRatio:
 
     @cached_property
     def bordered(self) -> Array:
-        """The same form as one matrix on (1, z), from the raw parameters by another route."""
+        """From the raw parameters, with neither Cholesky factors nor singular values."""
         spread = self.truth.spread
         values, vectors = np.linalg.eigh(self.truth.covariance / np.outer(spread, spread))
         root = spread[:, None] * (vectors * np.sqrt(np.abs(values))) @ vectors.T
@@ -79,29 +119,6 @@ class LogRatio:
             total += sign * columns.T @ np.linalg.solve(correlation, columns)
             total[0, 0] += sign * (np.linalg.slogdet(correlation)[1] + 2 * np.log(model.spread).sum())
         return (total + total.T) / 2
-
-    def split(self, level: float, doubt: float = 0.0, again: bool = False) -> tuple[Array, Array]:
-        """The probabilities that the log ratio is below and above a level that is known to within `doubt`."""
-        side = 1 if self.form.mean < level else -1  # the tail away from the mean is the one computed
-        form = self.form + -level if side > 0 else -(self.form + -level)
-        tail = form.tail()
-        if tail.saddle:
-            shift, relative = self._noise(*form.tilted(tail.saddle), level)
-        else:
-            vertex = np.where(form.square != 0, -form.linear / form.square, 0)
-            shift, relative = self._noise(vertex, np.ones(len(vertex)), level)
-        shift += doubt
-        value, error = tail.value, tail.error
-        if again and tail.reach:
-            matrix = side * self.bordered
-            matrix[0, 0] -= side * level
-            value, error = tail_by_fraction(matrix, tail)
-            shift += (self.first.noise + self.second.noise + self.truth.noise) * np.abs(matrix).max()
-        if abs(form.supremum) < 100 * shift:
-            # The region is about to appear or vanish, so a derivative says nothing.
-            error += (form + 2 * shift).tail().value - (form + -2 * shift).tail().value
-        error += 2 * tail.density * shift + relative * value
-        return np.array([1 - value, value])[::side], np.array([error + EPS * (value > 0), error])[::side]
 
 
 def confusion(decider: Weighted, ratios: Sequence[LogRatio], again: bool = False) -> Estimate:
@@ -149,6 +166,56 @@ def projected(decider: Weighted, truth: Sequence[MultiNormal]) -> tuple[Weighted
     return Weighted(flat, decider.log_weights, decider.loss, decider.order, doubt), shadows
 
 
+def difference_tail(ratios: Sequence[LogRatio], again: bool) -> tuple[float, float]:
+    """The probability that ln(f₁/f₂) is larger at a draw from the second class than at one from the first."""
+    form = ratios[1].form - ratios[0].form
+    tail: Tail = form.tail()
+    if not tail.reach:
+        return (tail.value, tail.error) if tail.saddle else (0.5, 0.0)
+    value, error, d = tail.value, tail.error, ratios[0].truth.dimension
+    mean, variance = form.tilted(tail.saddle)
+    shift = sum(sum(ratio._noise(mean, variance, 0.0)) for ratio in ratios)
+    if again:
+        matrix = np.zeros((2 * d + 1, 2 * d + 1))
+        for sign, ratio, start in ((1, ratios[1], 1), (-1, ratios[0], d + 1)):
+            places = np.append(0, np.arange(start, start + d))
+            matrix[np.ix_(places, places)] += sign * ratio.bordered
+        value, error = tail_by_fraction(matrix, tail)
+        shift += 2 * sum(ratio.truth.noise for ratio in ratios) * np.abs(matrix).max()
+    return value, error + shift * (2 * tail.density + value)
+
+
+def _two_on_a_line(means: Array, variances: Array, priors: Array) -> float:
+    """The narrower class wins between the roots of a quadratic in its own standard score."""
+    (narrow, centre, weight), (wide, other, rival) = sorted(zip(variances.tolist(), means.tolist(), priors.tolist()))
+    stretch, shift = math.sqrt(narrow / wide), (centre - other) / math.sqrt(wide)
+    square, lead = (wide - narrow) / wide, 2 * math.log(weight / (rival * stretch))
+    if (discriminant := shift * shift + lead * square) <= 0:
+        return min(weight, rival)
+    q = stretch * shift + math.copysign(math.sqrt(discriminant), shift)
+    low, high = sorted((q / square if square else math.copysign(math.inf, q), -(shift * shift + lead) / q))
+
+    def above(z: float) -> float:
+        return math.erfc(z / math.sqrt(2)) / 2
+
+    a, b = stretch * low + shift, stretch * high + shift
+    a, b = (a, b) if a + b > 0 else (-b, -a)
+    if b - a < 1e-3:  # too close to subtract the tails
+        middle, half = (a + b) / 2, stretch * (high - low) / 2
+        series = 1 + half**2 * (middle**2 - 1) / 6 + half**4 * (middle**4 - 6 * middle**2 + 3) / 120
+        taken = 2 * half * series * math.exp(-(middle**2) / 2) / math.sqrt(2 * math.pi)
+    else:
+        taken = above(a) - above(b)
+    return weight * (above(-low) + above(high)) + rival * taken
+
+
+def _two_in_space(first: MultiNormal, second: MultiNormal, priors: Array) -> float:
+    """∫ min(P₁f₁, P₂f₂) is P₁ times the first class's mean of min(1, P₂f₂ / P₁f₁)."""
+    stretch, shift, _ = diagonalized(first, second)
+    gap = first.log_peak - second.log_peak + math.log(priors[0] / priors[1])
+    return float(min(priors[0] * (-own_form(stretch, shift, gap)).tail(1e-7, capped=True).value, priors.min()))
+
+
 def _checked(means: Any, covariances: Any, priors: Any) -> tuple[Array, Array, Array]:
     try:
         means, covariances = np.array(means, float), np.array(covariances, float)
@@ -169,41 +236,12 @@ def _checked(means: Any, covariances: Any, priors: Any) -> tuple[Array, Array, A
         raise ValueError("means and covariances must be finite")
     if not (priors.min() >= 0 and abs(priors.sum() - 1) <= 1e-9):
         raise ValueError(f"priors must be non-negative and sum to 1; they are {priors.tolist()}")
-    spread = np.sqrt(np.abs(covariances.diagonal(0, 1, 2)))
-    lopsided = np.abs(covariances - covariances.mT) > 1e-9 * spread[:, None] * spread[..., None]
-    if lopsided.any():
-        raise ValueError(f"covariances[{lopsided.any((1, 2)).argmax()}] is not symmetric")
+    if d > 1:
+        spread = np.sqrt(np.abs(covariances.diagonal(0, 1, 2)))
+        lopsided = np.abs(covariances - covariances.mT) > 1e-9 * spread[:, None] * spread[..., None]
+        if lopsided.any():
+            raise ValueError(f"covariances[{lopsided.any((1, 2)).argmax()}] is not symmetric")
     return means, covariances, priors
-
-
-def _two_class_error(first: MultiNormal, second: MultiNormal, priors: Array) -> float:
-    stretch, shift, _ = diagonalized(first, second)
-    gap = first.log_peak - second.log_peak + float(np.log(priors[0] / priors[1]))
-    if not shift.any() and (stretch == 1).all():
-        return float(priors.min())
-    # Each is positive where its own class wins.
-    forms = own_form(stretch, shift, gap), own_form(1 / stretch, -shift / stretch, -gap)
-    lost = [(-form).tail(1e-7).value if form.mean > 0 else 1 - form.tail(1e-7).value for form in forms]
-    return float(min(priors @ lost, priors.min()))
-
-
-def difference_tail(ratios: Sequence[LogRatio], again: bool) -> tuple[float, float]:
-    """The probability that ln(f₁/f₂) is larger at a draw from the second class than at one from the first."""
-    form = ratios[1].form - ratios[0].form
-    tail: Tail = form.tail()
-    if not tail.reach:
-        return (tail.value, tail.error) if tail.saddle else (0.5, 0.0)
-    value, error, d = tail.value, tail.error, ratios[0].truth.dimension
-    mean, variance = form.tilted(tail.saddle)
-    shift = sum(sum(ratio._noise(mean, variance, 0.0)) for ratio in ratios)
-    if again:
-        matrix = np.zeros((2 * d + 1, 2 * d + 1))
-        for sign, ratio, start in ((1, ratios[1], 1), (-1, ratios[0], d + 1)):
-            places = np.append(0, np.arange(start, start + d))
-            matrix[np.ix_(places, places)] += sign * ratio.bordered
-        value, error = tail_by_fraction(matrix, tail)
-        shift += 2 * sum(ratio.truth.noise for ratio in ratios) * np.abs(matrix).max()
-    return value, error + shift * (2 * tail.density + value)
 
 
 @quiet
@@ -215,6 +253,8 @@ def bayes_error(means: Any, covariances: Any, priors: Any = None) -> float:
     unless the classes share a covariance and their means lie in a plane.
     """
     means, covariances, priors = _checked(means, covariances, priors)
+    if means.shape == (2, 1) and min(*covariances.flat, *priors) > 0:
+        return _two_on_a_line(means.ravel(), covariances.ravel(), priors)
     models = []
     for k, (mean, covariance) in enumerate(zip(means, covariances)):
         try:
@@ -223,7 +263,7 @@ def bayes_error(means: Any, covariances: Any, priors: Any = None) -> float:
             raise ValueError(f"covariances[{k}] is not positive definite") from None
     models, priors = [model for model, prior in zip(models, priors) if prior > 0], priors[priors > 0]
     if len(models) < 3:
-        return _two_class_error(models[0], models[1], priors) if len(models) == 2 else 0.0
+        return _two_in_space(models[0], models[1], priors) if len(models) == 2 else 0.0
 
     from numeric.scoring import Scorer
 

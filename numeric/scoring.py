@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from numeric import lattice, line, quadform, sampling, slices
+from numeric import lattice, line, quadform, quadric_rule, sampling, slices
 from numeric.decide import Decider, Weighted
 from numeric.estimate import Estimate, Inconclusive
 from numeric.model import Model, MultiNormal
@@ -46,13 +46,18 @@ class Scorer:
                 return quadform.confusion(decider, self.ratios(decider.models), again)
             if self.dimension > 2 and (plane := quadform.projected(decider, self.normals)):
                 return Scorer(plane[1]).confusion(plane[0], again)
+        typed = self.all_normal and not decider.models and decider.count == 1 and self.dimension > 2
+        if typed and (found := quadric_rule.confusion(decider, self.normals, again)):
+            return found
         return self._by_lattice(decider, again) or sampling.confusion(decider, self.truth, seed=1 + again)
 
     def _plan(self, decider: Decider, again: bool) -> tuple[lattice.Lattice, list[int]] | None:
         """A lattice over the features that can be summed, and the rest, if those are few enough to integrate."""
         by_density = bool(decider.models) and all(lattice.summable([model], True) for model in decider.models)
         models = [*self.truth, *decider.models] if by_density else self.truth
-        summed = lattice.summable(models, by_density and not again)
+        summed = lattice.summable(models, False)
+        if by_density and not (again and self.dimension - len(summed) == 2):
+            summed = lattice.summable(models, True)
         free = [j for j in range(self.dimension) if j not in summed]
         if len(free) > 2 or (again and len(free) < 2) or (free and not slices.sliceable(self.truth)):
             return None

@@ -14,6 +14,7 @@ from scipy import special
 
 from numeric.decide import Decider, Weighted
 from numeric.estimate import EPS, FLOOR, Array, Estimate
+from numeric.line import kinks_of
 from numeric.model import Independent, Model, MultiNormal, beside
 from numeric.quadrature import integrate
 from numeric.roots import bracketed, dips, lowest, spaced
@@ -222,7 +223,8 @@ def over_plane(
     if len(edges):
         # A boundary that runs along the slices shows only here, as a jump whose place is in doubt.
         width = max(model.axes[outer].bulk[1] for model in truth)
-        doubt = 4 * EPS * np.abs(edges) + width * (1e-13 + 4 * max(model.noise for model in truth))
+        found = ~np.isin(edges, kinks_of([model.axes[outer] for model in truth]))
+        doubt = 4 * EPS * np.abs(edges) + found * width * (1e-13 + 4 * max(model.noise for model in truth))
         ends = beside(edges) + np.append(-doubt, doubt)
         sides = integrand(ends, np.log(np.tile(doubt, 2)))[0].reshape(*shape, 2, -1)
         error += np.nan_to_num(np.abs(sides[..., 0, :] - sides[..., 1, :])).sum(-1)
