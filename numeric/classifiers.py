@@ -90,7 +90,8 @@ class NormalRule(Classifier):
         self._covariances = covariances
         if self.kind != "pooled":
             variances = covariances if diagonal else covariances.diagonal(axis1=1, axis2=2)
-            for k, at in np.argwhere(is_constant(variances, self.means_))[:1]:
+            if (flat := is_constant(variances, self.means_)).any():
+                k, at = np.argwhere(flat)[0]
                 raise SingularError(self._refusal(k, f"{self.features_[at]} is constant"))
         if diagonal:
             self._whiteners, self._log_determinants = covariances**-0.5, np.log(covariances).sum(axis=1)
@@ -132,7 +133,7 @@ class NormalRule(Classifier):
             self._weights = white @ self._whiteners[0]
             self._offsets = self._log_priors - ((white**2).sum(axis=1) / 2 + self._weights @ centre)[:, None]
         elif self.kind == "separate":
-            self._offsets = self._whiteners @ self.means_[:, :, None]
+            self._affine = np.concatenate([self._whiteners, -self._whiteners @ self.means_[:, :, None]], axis=2)
             if self.n_features_in_ > _Contrasts.PANEL:
                 contrasts = _Contrasts(self.means_, self._whiteners, self._constants)
                 self._contrasts = contrasts if contrasts.keeps_digits else None
@@ -159,9 +160,12 @@ class NormalRule(Classifier):
                 deviations = columns - mean[:, None]
                 np.matmul(self._whiteners[k] ** 2, np.square(deviations, out=deviations), out=scores[k])
         else:
-            for k, whitener in enumerate(self._whiteners):
-                white = whitener @ rows.T
-                white -= self._offsets[k]
+            columns = np.empty(
+                (rows.shape[1] + 1, len(rows))
+            )  # with a row of ones, one product also takes off the mean
+            columns[:-1], columns[-1] = rows.T, 1
+            for k, affine in enumerate(self._affine):
+                white = affine @ columns
                 np.einsum("ij,ij->j", white, white, out=scores[k])
         scores *= -0.5
         scores += self._constants

@@ -39,15 +39,15 @@ def class_moments(rows: Floats, codes: Codes, counts: Codes, diagonal: bool = Fa
     """The means, and the sums of products of deviations: a matrix a class, or only its diagonal."""
     size, d = len(counts), rows.shape[1]
     origins, totals, started = np.empty((size, d)), np.zeros((size, d)), set()
-    scatters = np.zeros((size, d) if diagonal else (size, d, d))
+    scatters, ones = np.zeros((size, d) if diagonal else (size, d, d)), np.ones(min(len(rows), BLOCK_CELLS))
     for k, part in _pieces(rows, codes, size):
-        ones = np.ones(len(part))
         if k not in started:
             # Measured from within the class, an offset costs no digits and a constant column gives exactly zero.
-            origins[k] = part[0] + ones @ (part - part[0]) / len(part)
+            first = part[:256] - part[0]
+            origins[k] = part[0] + ones[: len(first)] @ first / len(first)
             started.add(k)
         part -= origins[k]
-        totals[k] += ones @ part
+        totals[k] += ones[: len(part)] @ part
         scatters[k] += np.einsum("ij,ij->j", part, part) if diagonal else part.T @ part
     shifts = totals / counts[:, None]
     scatters -= totals * shifts if diagonal else totals[:, :, None] * shifts[:, None]

@@ -134,6 +134,8 @@ class Fit(Outcome):
         self.cautions = [
             f"{each.message}".replace("class", "Class", 1) + "." for each in caught if each.category is FewRowsWarning
         ]
+        if lone := [name for name, count in zip(table.classes, self.model.counts_) if count == 1][:5]:
+            self.cautions.append(f"Only one row has the label {' or '.join(lone)}; is it misspelt?")
         self.notes = (*table.notes, *self.cautions, *([f"{new.origin}: {note}" for note in new.notes] if new else []))
 
     @cached_property

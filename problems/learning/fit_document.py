@@ -32,7 +32,7 @@ def document(fit: Fit) -> Document:
     if drawable:
         levels = isinstance(fit.trial.inner, AndersonSeries) and len(fit.trial.kept) > 1
         pictures = [fit_figures.regions(fit), *[fit_figures.level_curves(fit)] * levels]
-        body.append(section("The decision regions", say(_deciding(fit)), *pictures))
+        body.append(section("The rule and the data", say(_deciding(fit)), *pictures))
     body.append(section("Estimate the error", *_errors(fit)))
     if not isinstance(fit.trial.cv, str) and drawable:
         roc = [fit_figures.roc(fit)] if fit.trial.rocs else []
@@ -66,11 +66,11 @@ def _data(fit: Fit) -> list[Block]:
         say(f"The priors are {source if fit.options.priors is None else 'as stated'}."),
     ]
     if not isinstance(cv, str):
+        low, high = map(percent, wilson_interval(cv.mistakes, n))
         verdict = (
-            f" Fitted to these rows, the classifier errs on about **{percent(cv.error)}** of new cases, by"
-            " cross-validation."
+            f"In cross-validation the classifier misclassifies {cv.mistakes:,} of the rows, **{percent(cv.error)}**."
         )
-        blocks[-1] = say(blocks[-1].words, verdict)  # type: ignore[union-attr]
+        blocks.append(say(verdict, f" Its error on new cases probably lies between {low} and {high}."))
     return blocks + fit_methods.losses(fit) + ([remark(Plain(" ".join(fit.notes)))] if fit.notes else [])
 
 
@@ -79,7 +79,7 @@ def _classifier(fit: Fit) -> list[Content]:
         return [section("The classifier", *fit_methods.described(fit))]
     solution, sections = fit.solution, []
     with solution.writing():
-        ((_, steps),) = solution.in_each_case(lambda work: worked._steps(solution, work))
+        ((_, steps),) = solution.in_each_case(lambda work: worked.steps_of(solution, work))
     for step in steps:
         blocks = step.blocks
         if step.title == "Discriminant functions" and isinstance(fit.trial.inner, LDA):

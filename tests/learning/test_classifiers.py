@@ -106,6 +106,13 @@ def test_linear_coefficients():
     np.testing.assert_allclose(model.intercept_, np.log(0.5) - np.array([0, 1]))
 
 
+def test_an_outlier_in_the_first_row_costs_no_accuracy():
+    rows = np.random.default_rng(0).normal(size=(140_000, 2))
+    rows[0] = 1e4
+    found = QDA().fit(rows, np.arange(140_000) % 2).covariances_[0]
+    np.testing.assert_allclose(found, np.cov(rows[::2].T), rtol=1e-12)
+
+
 def test_a_far_point_has_posteriors():
     assert QDA().fit(X, y).predict_proba([[1e6] * 4]).sum() == pytest.approx(1)
 
