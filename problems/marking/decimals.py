@@ -87,7 +87,7 @@ def grade_decimal(number: Written, truth: arb, standards: Standards, near: arb) 
         return Grade.RIGHT
     beyond = (truth - number.value) / number.unit * (1 if number.value > 0 else -1)
     rounded = not abs(beyond) > 0.5
-    fits = rounded or (not beyond < 0 and (beyond - 1).lower() < -1e-30)
+    fits = rounded or (not beyond < 0 and (beyond < 1 or (beyond - 1).lower() < -1e-30))
     if fits and number.digits >= standards.digits:
         return Grade.RIGHT
     if rounded and standards.digits <= _PRINTED and miss < number.unit * 10.0 ** (number.digits - _PRINTED) / 2:

@@ -37,7 +37,7 @@ WORDING = {
 }
 
 _COMPLEMENTED = SCORED - {"risk", "reject_rate"} | {"auc", "least_favourable_prior", "feature_errors", "loo_error"}
-_COMPLEMENTED |= {"resubstitution_error", "cv_error"}
+_COMPLEMENTED |= {"resubstitution_error", "cv_error", "posteriors"}
 
 
 def _mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
@@ -135,6 +135,11 @@ class Trail:
         yield from _results(self.solution, self.quantity)
         for name, change in self.changes:
             yield from ((name, self._unscaled(solved)) for solved in self._solved(change))
+        for name, change in self.changes if self.quantity in SCORED else ():
+            belief = change(Belief(self.problem))
+            if belief.is_data and name != "ignored-priors":  # the right rule, scored with the wrong data
+                with suppress(InputError):
+                    yield name, Solution(belief.problem, self.problem)[self.quantity].tree
         if self._on_line and self.quantity in SCORED | {"decisions"}:
             for name, regions in _results(self.solution, "regions"):
                 if name == "missing-threshold":

@@ -142,6 +142,13 @@ def _run(found: re.Match[str]) -> str:
     return ", ".join([*map(str, listed[:start]), f"[{listed[start]}; {found[2] or 'inf'}]"])
 
 
+def _edges(scope: Scope) -> list[Expr]:
+    """The sides of the classes' supports, where a decision can change with no surface to say so."""
+    marginals = [(x, model.marginal(j)) for model in scope.models for j, x in enumerate(scope.problem.x)]
+    pieces = [(x, piece) for x, model in marginals if not model.discrete for piece in model.pieces(x)]
+    return list(dict.fromkeys(x - end for x, piece in pieces for end in (piece.low, piece.high) if end.is_finite))
+
+
 class Inequalities:
     """Regions on several features. Each surface must be one of ours, and the regions that they cut must be ours too."""
 
@@ -157,6 +164,7 @@ class Inequalities:
         scope = self.scope
         where: dict[int, Basic] = {scope.problem.actions.index(each["class"]): each["where"] for each in truth}
         margins = list(dict.fromkeys(c.lhs - c.rhs for each in where.values() for c in each.atoms(Relational)))
+        margins += _edges(scope)
         points = scope.points(600, (1.0, 0.5, 2.0, 1.0, 5.0, 20.0, 1000.0))
         worst, signs = Grade.RIGHT, {}
         for pair, surface in self.surfaces.items():
