@@ -286,7 +286,7 @@ def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] 
     """A sum of coefficients times written terms, in the order given. An empty term is the constant."""
     terms, pairs = [], list(pairs)
     if write is brief and any("." in brief(coefficient) for coefficient, _ in pairs):
-        write = given  # decimals throughout, rather than a mix with fractions
+        write = _alike([coefficient for coefficient, _ in pairs], given)
     for coefficient, unit in pairs:
         if coefficient == 0:
             continue
@@ -299,7 +299,17 @@ def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] 
     return signed_sum(terms)
 
 
+def _alike(numbers: Sequence[Expr], otherwise: Callable[[Expr], str]) -> Callable[[Expr], str]:
+    """Where one number has to be rounded all are, rather than a mix of decimals and fractions."""
+    if all(is_tidy(each) for each in numbers if each.is_number):
+        return otherwise
+    return lambda each: decimal(each) if each.is_number else otherwise(each)
+
+
 def matrix(rows: Iterable[Iterable[Expr]], write: Callable[[Expr], str] = brief) -> str:
+    rows = [list(row) for row in rows]
+    if write is brief:
+        write = _alike([entry for row in rows for entry in row], brief)
     return r"\begin{pmatrix} " + r" \\ ".join(" & ".join(map(write, row)) for row in rows) + r" \end{pmatrix}"
 
 

@@ -29,7 +29,10 @@ def typed_densities(models: Sequence[Model]) -> list[Density]:
 def priors(lesson: Lesson) -> Iterator[Block]:
     shares = lesson.setting.priors
     yield say("Every object belongs to exactly one class, so the priors add up to $1$.")
-    yield show(" + ".join(put(prior, brief) for prior in shares) + " = 1")
+    others = " - ".join(put(prior, brief) for prior in shares[:-1])
+    yield show(
+        f"{lesson.sub('P', len(shares) - 1)} {relation(*shares)} 1 - {others} {relation(*shares)} {brief(shares[-1])}"
+    )
     yield box(r",\quad ".join(f"{lesson.sub('P', k)} {equals(prior)}" for k, prior in enumerate(shares)))
     if len(set(shares)) > 1 and not Add(*shares[:-1]).free_symbols:
         yield say("The classes are not equally likely.")
@@ -45,7 +48,7 @@ def densities(lesson: Lesson) -> Iterator[Block]:
                 height, (low, high) = 1 / (own.high - own.low), map(given, (own.low, own.high))
                 yield say(
                     f"For ${lesson.symbol(k)}$ it is the positive constant"
-                    f" ${formulas.density(own, [x])} = {brief(height)}$ on its interval:"
+                    f" ${brief(height)}$, one over the length of its interval:"
                 )
                 yield show(
                     rf"\int_{{{low}}}^{{{high}}} {brief(height)} \, d{tex(x)}"
@@ -63,7 +66,7 @@ def _typed_density(lesson: Lesson, k: int, density: Density, x: Expr) -> Iterato
 
     if constant := density.constant:
         typed = [(f.low, f.high, brief(f.value.xreplace({density.variable: x}))) for f in constant.formulas]
-        yield say(f"For ${lesson.symbol(k)}$ the second demand fixes the constant ${tex(constant.symbol)}$:")
+        yield say(f"For ${lesson.symbol(k)}$ the integral fixes the constant ${tex(constant.symbol)}$:")
         yield show(f"{integrals(typed)} {relation(constant.integral)} {brief(constant.integral)} = 1")
         yield box(formulas.result(tex(constant.symbol), constant.value))
         yield say("With this value no piece is negative, so this is a density.")
@@ -226,10 +229,14 @@ def _discriminant(lesson: Lesson, k: int) -> Iterator[Block]:
 
 
 def uses_discriminants(lesson: Lesson) -> bool:
-    """Tables are compared as they stand; logarithms would only obscure them."""
-    setting = lesson.setting
-    plain = isinstance(lesson.analysis.rule, Bayes) and setting.is_zero_one and not lesson.words
-    return bool(setting.models) and plain and not any(isinstance(model.marginal(0), Table) for model in setting.models)
+    """Tables, boxes and most curves on a line are compared as they stand; logarithms would be a detour."""
+    models = lesson.setting.models
+    if not (models and isinstance(lesson.analysis.rule, Bayes) and lesson.setting.is_zero_one) or lesson.words:
+        return False
+    if lesson.analysis.on_line:
+        return all(isinstance(model, Normal) for model in models)
+    flat = all(isinstance(model.marginal(j), Uniform) for model in models for j in range(model.dimension))
+    return not flat and not any(isinstance(model.marginal(0), Table) for model in models)
 
 
 needed_discriminants = discriminants.only_if(uses_discriminants)

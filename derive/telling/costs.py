@@ -1,4 +1,4 @@
-"""Steps that set up a rule other than the plain Bayes one."""
+"""Steps that state the rule, where the discriminant functions do not."""
 
 from __future__ import annotations
 
@@ -11,10 +11,12 @@ from derive import notation
 from derive.estimates import Approximate
 from derive.notation import brief, combination, equals, given, put, relation
 from derive.operating import T as THRESHOLD
+from derive.piecewise import Density
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelihood, Minimax, NeymanPearson
 from derive.signs import sign
 from derive.steps import Block, box, remark, say, show, table
 from derive.telling import formulas
+from derive.telling.classes import uses_discriminants
 from derive.telling.formulas import COVARIANCE, MEAN, SIGMA, T, result
 from derive.telling.lesson import Lesson, titled
 
@@ -45,6 +47,26 @@ def rule(lesson: Lesson) -> Iterator[Block]:
         yield show(versus(lesson, rf"\Lambda({x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", r"\eta"))
     elif isinstance(chosen, Bayes) and not lesson.setting.is_zero_one and lesson.setting.models:
         yield from _least_risk(lesson)
+    elif isinstance(chosen, Bayes) and lesson.setting.models and not uses_discriminants(lesson):
+        yield from _largest_product(lesson)
+
+
+def _largest_product(lesson: Lesson) -> Iterator[Block]:
+    models, x = lesson.setting.models, lesson.setting.x
+    yield say(
+        f"The posterior of a class is $P_k f_k({lesson.x})$ divided by a sum that is the same for all classes. So the"
+        " Bayes rule decides the class with the largest product of prior and ",
+        "probability." if models[0].discrete else "density.",
+    )
+    if lesson.analysis.on_line:
+        lines = []
+        for k, model in enumerate(models):
+            if formulas.is_spelt_out(model) and not isinstance(model, Density):
+                where = formulas.domain(model, x[0])
+                lines.append(
+                    f"{lesson.f(k)} = {formulas.density(model, x)}" + rf" \quad \text{{for }} {where}" * bool(where)
+                )
+        yield from [show(*lines)] * bool(lines)
 
 
 def _by_distance(lesson: Lesson) -> Iterator[Block]:

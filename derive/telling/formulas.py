@@ -36,6 +36,15 @@ def short(number: Expr) -> str:
     return decimal(number)
 
 
+def is_simple(number: Expr) -> bool:
+    """Whether it is easier to carry into a later formula than its decimal."""
+    return bool(number.free_symbols) or number in INFINITIES or (notation.is_tidy(number) and number.count_ops() < 4)
+
+
+def carried(number: Expr) -> str:
+    return brief(number) if is_simple(number) else decimal(number)
+
+
 def sign_for(numbers: Iterable[Expr]) -> str:
     """The relation before a line made of `short` numbers."""
     return "=" if all(short(each) == tex(each) and relation(each) == "=" for each in numbers) else r"\approx"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from sympy import Symbol
 
@@ -65,9 +65,9 @@ def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
     return prose(*_separated([prose(f"${lesson.act(r)}$ if ${brief(c)}$") for r, c in stated]))
 
 
-def blocks(lesson: Lesson, models: bool = True) -> Iterator[Block]:
-    """`models` is False where estimating them is part of the exercise."""
-    yield from _classes(lesson, models)
+def blocks(lesson: Lesson, models: bool = True, hidden: Collection[int] = ()) -> Iterator[Block]:
+    """`models` is False where estimating them is part of the exercise. The `hidden` classes' priors are not given."""
+    yield from _classes(lesson, models, hidden)
     if lesson.given:
         kind = "posteriors" if lesson.given_posteriors else "likelihoods"
         header = [
@@ -77,7 +77,7 @@ def blocks(lesson: Lesson, models: bool = True) -> Iterator[Block]:
         yield say(f"The {kind} are given:")
         yield table(
             ["", *header],
-            [[lesson.case_name(i), *(f"${brief(v)}$" for v in row)] for i, row in enumerate(lesson.given)],
+            [[lesson.case_name(i), *(f"${given(v)}$" for v in row)] for i, row in enumerate(lesson.given)],
         )
     if lesson.reduction:
         yield say(f"Each decision rests on ${lesson.reduction.n}$ independent observations from one class.")
@@ -90,7 +90,7 @@ def blocks(lesson: Lesson, models: bool = True) -> Iterator[Block]:
         yield say("Rule: ", rule_name(lesson, rule), ".")
 
 
-def _classes(lesson: Lesson, with_models: bool) -> Iterator[Block]:
+def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int]) -> Iterator[Block]:
     setting, reduced = lesson.setting, lesson.reduction
     models = (reduced.raw if reduced else setting.models) if with_models else ()
     size = models[0].dimension if models else 0
@@ -101,15 +101,15 @@ def _classes(lesson: Lesson, with_models: bool) -> Iterator[Block]:
     )
     apart = [k for k, model in enumerate(models) if isinstance(model, (MultiNormal, Density))]
     header, rows = ["Class"], [[lesson.who(k)] for k in setting.classes]
-    if not lesson.given_posteriors:
+    if not lesson.given_posteriors and len(hidden) < len(rows):
         header.append("Prior")
         for k, row in enumerate(rows):
-            row.append(prose(f"${lesson.sub('P', k)} = {brief(setting.priors[k])}$"))
+            row.append(prose("to be found" if k in hidden else f"${lesson.sub('P', k)} = {brief(setting.priors[k])}$"))
     if models:
         header.append("Model")
         for k, row in enumerate(rows):
             row.append(
-                prose("normal" if size > 1 else "given below")
+                prose("normal" if size > 1 else f"the density ${lesson.sub('f', k)}$")
                 if k in apart
                 else described(models[k], x, lesson.by_sd.get(k))
             )

@@ -142,9 +142,8 @@ class Lesson:
         if not self.words:
             return prose(Math(notation.point(point)))
         parts = [self.spelt(value, j) for j, value in enumerate(point)]
-        return prose(
-            *[w for p in parts for w in (", ", Plain(p) if isinstance(p, str) else Math(notation.given(p)))][1:]
-        )
+        words = [w for p in parts for w in (", ", Plain(p) if isinstance(p, str) else Math(notation.given(p)))][1:]
+        return prose("(", *words, ")") if len(parts) > 1 else prose(*words)
 
     def case_name(self, index: int) -> Prose:
         return self.place(self.points[index]) if self.points else prose(f"case {index + 1}")

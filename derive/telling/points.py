@@ -40,14 +40,18 @@ def _given(lesson: Lesson) -> str:
 @titled("Distances to the means")
 def distances(lesson: Lesson) -> Iterator[Block]:
     euclidean, size = isinstance(lesson.analysis.rule, Euclidean), len(lesson.setting.x)
-    how = (
-        ""
-        if euclidean
-        else " with the inverse covariance between its two copies"
-        if size > 1
-        else ", and divide by the variance"
-    )
-    yield say(f"Subtract each mean from the point and square the difference{how}.")
+    if euclidean:
+        yield say(
+            "Subtract each mean from the point, and add up the squares of the differences."
+            if size > 1
+            else "Subtract each mean from the point, and square the difference."
+        )
+    elif size > 1:
+        yield say(
+            "Subtract each mean from the point. Multiply the difference as a row, the class's inverse covariance, and the difference as a column."
+        )
+    else:
+        yield say("Subtract each mean from the point, square the difference, and divide by the class's variance.")
     for point, row in list(zip(lesson.points, lesson.squared_distances))[: _WORKED * (size <= FULL_DETAIL)]:
         lines = []
         for k, (metric, squared) in enumerate(zip(lesson.metrics, row)):
@@ -76,7 +80,14 @@ def densities(lesson: Lesson) -> Iterator[Block]:
     if not lesson.points:
         return
     setting, point, first = lesson.setting, lesson.points[0], lesson.cases[0]
-    yield say("Put each point into each class's formula.")
+    tabulated = all(model.marginal(j).family == "table" for model in setting.models for j in range(len(point)))
+    if tabulated:
+        yield say(
+            "Read each value's probability from the table"
+            + ("s, and multiply over the features." if len(point) > 1 else ".")
+        )
+    else:
+        yield say("Put each point into each class's formula.")
     if len(point) == 1 and all(model.formula for model in setting.models) and 0 not in first.densities:
         written = [formulas.density(model, setting.x, put(point[0])) for model in setting.models]
         yield show(
@@ -115,6 +126,8 @@ def posteriors(lesson: Lesson) -> Iterator[Block]:
     for i, case in enumerate(lesson.cases[: _WORKED * (len(names) <= FULL_DETAIL)]):
         pairs = [([prior], density) for prior, density in zip(case.priors, case.densities)]
         fraction = rf"\frac{{{weighted_sum(pairs[:1])}}}{{{weighted_sum(pairs)}}}"
+        if len(lesson.cases) > 1 and lesson.case_symbol(i) == x:
+            yield say("For ", lesson.case_name(i), ":")
         yield show(
             rf"P({names[0]} \mid {lesson.case_symbol(i)}) {worked(fraction, case.densities, case.posteriors[0])}"
         )
@@ -131,6 +144,8 @@ def conditional_risks(lesson: Lesson) -> Iterator[Block]:
     yield show(rf"R(r \mid {x}) = \sum_k L_{{rk}}\, P(k \mid {x})")
     if len(setting.priors) <= FULL_DETAIL:
         sums = [weighted_sum(([cost], p) for cost, p in zip(row, first.posteriors)) for row in setting.loss]
+        if len(lesson.cases) > 1 and lesson.case_symbol(0) == x:
+            yield say("For ", lesson.case_name(0), ":")
         lines = zip(setting.actions, sums, first.conditional_risks)
         yield show(
             *(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from sympy import Add, Expr, Symbol, oo
 
 from derive import notation
+from derive.balls import to_float
 from derive.cases import near
 from derive.errors import NoClosedForm
 from derive.estimates import Approximate
@@ -17,8 +18,9 @@ from derive.notation import brief, equals, given, minus, put, relation, tex, unf
 from derive.piecewise import Density
 from derive.quadrics import projection
 from derive.regions import Region
-from derive.rules import Minimax
+from derive.rules import Bayes, Minimax
 from derive.signs import compare, larger, smaller
+from derive.special import Phi
 from derive.steps import Block, Math, Plain, Words, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
 from derive.telling.formulas import COVARIANCE, MEAN, T, curve, percent, result, short, sign_for, weighted_sum
@@ -42,6 +44,12 @@ def _wanted(lesson: Lesson) -> list[tuple[int, int]]:
 
 
 def _ending(number: Expr) -> str:
+    if not number.free_symbols and not all(formulas.is_simple(call.args[0]) for call in number.atoms(Phi)):
+        # The arguments as a reader looks them up in a table.
+        arguments = sorted({call.args[0] for call in number.atoms(Phi)}, key=to_float)
+        labels = [notation.Labelled(f"z{at}", notation.decimal(z)) for at, z in enumerate(arguments)]
+        looked_up = number.xreplace({Phi(z): Phi(label) for z, label in zip(arguments, labels)})
+        return rf"\approx {brief(looked_up)} \approx {notation.decimal(number)}"
     shown = unfolded(number)
     if number.free_symbols or notation.is_tidy(number) or shown == brief(number):
         return result("", number).strip()
@@ -165,11 +173,7 @@ def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]
     share = "" if region.chance(r) == 1 else r"\gamma \cdot " if r else r"(1 - \gamma) \cdot "
 
     def end(value: Expr) -> str:
-        plain = (
-            value.is_Rational
-            or value not in names
-            or (notation.is_tidy(value) and value.is_number and value.count_ops() < 4)
-        )
+        plain = value.is_Rational or value not in names or (value.is_number and formulas.is_simple(value))
         return given(value) if plain else names[value]
 
     if model.discrete:
@@ -300,7 +304,7 @@ def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], cost
     numbers = [number for _, number in pairs]
     if len(pairs) > _MOST_WORKED:
         return show(name)
-    exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(notation.is_tidy, numbers))
+    exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(formulas.is_simple, numbers))
     return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"{sign_for(numbers)} {weighted_sum(pairs)}")
 
 
@@ -320,7 +324,8 @@ def error(lesson: Lesson) -> Iterator[Block]:
     yield _mean_of(lesson, f"P_e = {terms}", entries, costs=False)
     yield box(result("P_e", found))
     if share := percent(found):
-        yield say(f"So about {share} of all objects are misclassified.")
+        about = "" if found.is_Rational and notation.decimal(100 * found, 3) == given(100 * found) else "about "
+        yield say(f"So {about}{share} of all objects are misclassified.")
 
 
 @titled("Accuracy")
@@ -371,13 +376,14 @@ def risk(lesson: Lesson) -> Iterator[Block]:
 def comparison(lesson: Lesson) -> Iterator[Block]:
     setting = lesson.setting
     rows: list[list[Words]] = []
-    columns = {"Thresholds": lesson.analysis.on_line, "$P_F$": setting.is_binary, "$P_M$": setting.is_binary}
+    alarm, miss = f"${_name(lesson, 1, 0)}$", f"${_name(lesson, 0, 1)}$"
+    columns = {"Thresholds": lesson.analysis.on_line, alarm: setting.is_binary, miss: setting.is_binary}
     columns |= {"Error": not setting.named_actions, "Risk": not setting.is_zero_one}
     for each in lesson.comparison:
         cells = {
             "Thresholds": lambda a: r",\ ".join(map(short, a.partition.thresholds)) or r"\text{none}",
-            "$P_F$": lambda a: short(a.confusion[1][0]),
-            "$P_M$": lambda a: short(a.confusion[0][1]),
+            alarm: lambda a: short(a.confusion[1][0]),
+            miss: lambda a: short(a.confusion[0][1]),
             "Error": lambda a: short(a.error),
             "Risk": lambda a: short(a.expected(setting.loss)),
         }
@@ -386,7 +392,8 @@ def comparison(lesson: Lesson) -> Iterator[Block]:
         )
     yield say("Each rule is worked out in the same way, and scored against the same classes, priors and losses.")
     yield table(["Rule", *(name for name, shown in columns.items() if shown)], rows)
-    yield remark(f"No rule can have a lower {'error' if setting.is_zero_one else 'risk'} than the Bayes rule.")
+    if any(isinstance(each.rule, Bayes) for each in lesson.comparison):
+        yield remark(f"No rule can have a lower {'error' if setting.is_zero_one else 'risk'} than the Bayes rule.")
 
 
 @titled("Each feature alone")

@@ -24,6 +24,8 @@ _NUMERIC = "No closed form was found for the derivative, so it is taken numerica
 def _theta(lesson: Lesson) -> Prose:
     owner, _, key = lesson.parameter.rpartition(".")
     what = prose(Plain(lesson.parameter.replace("_", " ")))
+    if lesson.parameter in ("reject_cost", "false_alarm"):
+        what = prose("the cost of a reject" if key == "reject_cost" else "the allowed false-alarm rate")
     if owner in lesson.names:
         what = prose(
             f"the {'standard deviation' if key == 'sd' else key} of ", lesson.who(list(lesson.names).index(owner))
@@ -60,8 +62,8 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
     equations = list(dict.fromkeys(slope.equation for slope in slopes if slope.equation is not None))
     if equations:
         yield say(
-            rf"A crossing satisfies $h({x}, \theta) = 0$ for every $\theta$. Differentiating that identity gives its"
-            " rate of movement:"
+            rf"Write the equation of a crossing as $h({x}, \theta) = 0$, with $\theta$ left as a letter. The threshold"
+            r" satisfies it for every $\theta$, so differentiating it gives the threshold's rate of movement:"
         )
         yield show(
             *(rf"h({x}, \theta) {relation(each)} {brief(each)}" for each in equations),
@@ -71,6 +73,11 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
         name = names[slope.threshold]
         rate = rf"\frac{{d{name}}}{{d\theta}}"
         if slope.equation is not None:
+            yield say(f"At ${name}$:")
+            yield show(
+                rf"\frac{{\partial h}}{{\partial \theta}} {sign_for([slope.by_theta])} {short(slope.by_theta)},\quad"
+                rf" \frac{{\partial h}}{{\partial {x}}} {sign_for([slope.by_x])} {short(slope.by_x)}"
+            )
             yield show(
                 f"{rate} {sign_for([slope.by_theta, slope.by_x])}"
                 rf" -\frac{{{put(slope.by_theta, short)}}}{{{put(slope.by_x, short)}}}"

@@ -73,8 +73,8 @@ def _names(solution: Solution, key: str, known: tuple[str, ...], most: int) -> l
 
 def diagrams(solution: Solution) -> list[str]:
     names, problem = _names(solution, "diagram", DIAGRAMS, len(DIAGRAMS)), solution.problem
-    if "plot" in names and (problem.symbols or not problem.names):
-        raise InputError(f"{problem.origin}: diagram: a plot needs classes with numbers in place of all symbols")
+    if "plot" in names and not problem.names:
+        raise InputError(f"{problem.origin}: diagram: a plot needs classes; add a [[class]] table for each")
     return names
 
 

@@ -90,7 +90,7 @@ def in_order(body: Iterable[Content]) -> Iterator[Element]:
 
 def contents_depth(headings: Iterable[Heading]) -> int:
     """A table of contents lists subsections only while it stays short."""
-    return 2 if sum(heading.level <= 2 for heading in headings) <= 120 else 1
+    return 2 if sum(heading.level <= 2 for heading in headings) <= 40 else 1
 
 
 # Control characters, those that reverse the direction of text, and halves of surrogate pairs.

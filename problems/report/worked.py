@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from sympy import true
 
 from derive import notation
+from derive.rules import BY_LEVEL
 from derive.steps import Block, Math, Plain, Prose, Step, Strong, listed, prose, remark, say, table
 from derive.telling import given, outline
 from problems.problem import Problem
@@ -17,6 +18,7 @@ from problems.quantities.checking import Check, leaves
 from problems.quantities.index import QUANTITIES
 from problems.quantities.quantity import CASES, POINTS, Work
 from problems.report import authored, figures
+from problems.report.commentary import commentary, diagrams, opening
 from problems.report.document import Content, Document, Section
 from problems.solution import Result, Solution
 
@@ -36,9 +38,32 @@ _PHRASES = {
     "loo_error": "leave-one-out error",
     "cv_error": "cross-validated error",
     "false_alarm_rate": "false-alarm rate",
+    "mean_distance": "Mahalanobis distance between the means",
+    "compared_errors": "error of each rule",
+    "compared_risks": "risk of each rule",
+    "feature_errors": "error of each feature alone",
+    "threshold_slopes": "derivative of each threshold",
+    "error_slope": "derivative of the error",
+    "risk_slope": "derivative of the risk",
+    "flip_values": "values at which the decision flips",
+    "landing_values": "values that place the threshold",
+    "vanishing_values": "values at which the region vanishes",
 }
 
 Seen = dict[Any, str]  # each step told and each scene drawn so far, and where
+_PRELIMINARY = {"priors", "integrals", "constants", "means", "covariances", "inverses", "determinants"}
+_WEIGHTED = {
+    "priors",
+    "error",
+    "accuracy",
+    "posteriors",
+    "discriminants",
+    "scores",
+    "compared_errors",
+    "compared_risks",
+}
+_LAST = ("roc", "compared", "what-if")  # figures that follow the steps
+_MOST_LISTED = 60  # sample points
 _BEFORE_FIGURES = ("Thresholds", "Decision boundary", "The kind of curve", "Decision regions")
 
 
@@ -55,40 +80,57 @@ def body(solution: Solution) -> Iterator[Content]:
     problem, seen = solution.problem, dict[Any, str]()
     with solution.writing():
         yield from authored.blocks(problem.statement)
-        stated = _given(solution)
+        stated = _given(solution, solution)
         if stated:
             yield Section(prose("Given"), (*stated, *_task(solution)))
-        yield from _worked(solution, seen, "above")
+        for each in (solution, *solution.parts.values()):
+            if "plot" in diagrams(each):  # drawn where it is asked for, and nowhere else
+                seen |= {(figure.name, figure.caption, _scene(each)): "" for figure in figures.figures(each)}
+        yield from _answer(solution, seen, "above")
         for letter, part in solution.parts.items():
-            own = _given(part)
-            changed = (
-                [say("In this part:"), *(block for block in own if block not in stated)]
-                if set(own) - set(stated)
-                else []
-            )
-            content = (*authored.blocks(part.problem.statement), *changed, *_worked(part, seen, f"in part ({letter})"))
+            changed = [block for block in _given(part, solution) if block not in stated]
+            changed = [say("In this part:"), *changed] if changed else []
+            content = (*authored.blocks(part.problem.statement), *changed, *_answer(part, seen, f"in part ({letter})"))
             yield Section(prose(f"Part ({letter})"), content)
         yield from _checks(solution)
+
+
+def _answer(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
+    yield from opening(solution)
+    yield from _worked(solution, seen, place)
+    yield from commentary(solution)
 
 
 def sheet(problem: Problem) -> tuple[Content, ...]:
     """The exercise with no answers."""
     solution = Solution(problem)
-    stated = _given(solution)
+    stated = _given(solution, solution)
     content: list[Content] = [*authored.blocks(problem.statement), *stated, *_task(solution)]
     for letter, part in solution.parts.items():
-        changed = [block for block in _given(part) if block not in stated]
+        changed = [block for block in _given(part, solution) if block not in stated]
         content.append(
             Section(prose(f"Part ({letter})"), (*authored.blocks(part.problem.statement), *changed, *_task(part)))
         )
     return tuple(content)
 
 
-def _given(solution: Solution) -> list[Block]:
+def _given(solution: Solution, whole: Solution) -> list[Block]:
     problem = solution.problem
     if not problem.names:
         return []
-    blocks = list(given.blocks(Work(problem), models=not problem.fitted))
+    work = Work(problem)
+    blocks = list(given.blocks(work, models=not problem.fitted, hidden=_hidden_priors(problem, whole)))
+    if problem.fitted and (points := problem.fitted.points) and len(points) <= _MOST_LISTED:
+        own = [[p for p, code in zip(points, problem.fitted.codes) if code == k] for k in range(len(problem.names))]
+        blocks += [
+            say("The sample of ", work.who(k), ": ", listed(map(work.place, each)), ".") for k, each in enumerate(own)
+        ]
+    elif problem.fitted:
+        counts = [str(int((problem.fitted.codes == k).sum())) for k in range(len(problem.names))]
+        data = problem.table.get("data")
+        file = data.get("file") if isinstance(data, Mapping) else data
+        where = prose(" They are in the table ", Plain(file), ".") if isinstance(file, str) else ()
+        blocks.append(say("The classes have ", listed(counts), " sample points.", where))
     if problem.symbols:
         ranges = {"real": r"{} \in \mathbb{{R}}", "positive": "{} > 0", "probability": "0 < {} < 1"}
         blocks.append(
@@ -97,44 +139,76 @@ def _given(solution: Solution) -> list[Block]:
     return blocks
 
 
-def _task(solution: Solution) -> list[Block]:
-    if not solution.asked:
+def _hidden_priors(problem: Problem, whole: Solution) -> list[int]:
+    """A prior that the file leaves out is not stated where it is a question, or where nothing depends on it."""
+    if "priors" in problem.table or problem.fitted:
         return []
-    work, at = Work(solution.problem), ()
-    at_points = any({POINTS, CASES} & set(QUANTITIES[name].needs) for name in solution.asked)
+    untyped = [k for k, entry in enumerate(problem.table.get("class", [])) if "prior" not in entry]
+    asked = {name for each in (whole, *whole.parts.values()) for name in each.asked}
+    if len(untyped) == 1:
+        return untyped if "priors" in asked else []
+    by_level = all(isinstance(each.problem.rule, BY_LEVEL) for each in (whole, *whole.parts.values()))
+    weighted = (
+        asked & _WEIGHTED or problem.compare or problem.what_if or ("risk" in asked and problem.rule.name != "minimax")
+    )
+    return untyped if by_level and not weighted else []
+
+
+def _scene(solution: Solution) -> Any:
+    problem = solution.problem
+    return problem.setting, problem.classify, problem.posteriors, problem.likelihoods
+
+
+def _own(solution: Solution) -> list[str]:
+    """What is asked, less what a part asks again about the same classes: that is told in the part."""
+    alike = [part for part in solution.parts.values() if solution.asked and _scene(part) == _scene(solution)]
+    return [name for name in solution.asked if not any(name in part.asked for part in alike)]
+
+
+def _task(solution: Solution) -> list[Block]:
+    if not (asked := _own(solution)):
+        return []
+    work, at = Work(solution.problem), prose()
+    at_points = any({POINTS, CASES} & set(QUANTITIES[name].needs) for name in asked)
     if at_points and 0 < len(work.points) <= 12 and not work.observed:
+        several = len(work.points) > 1
         at = prose(
-            " The points to decide are " if len(work.points) > 1 else " The point to decide is ",
+            " The points to decide are " if several else " The point to decide is ",
             listed(map(work.place, work.points)),
             ".",
-        )  # type: ignore[assignment]
-    return [say("**Find** the ", listed(map(phrase, solution.asked)), ".", at)]
+        )
+    verb = (
+        "**Answer with** the " if "text" in solution.problem.table else "**Find** the "
+    )  # a part has its own question
+    return [say(verb, listed(map(phrase, asked)), ".", at)]
 
 
-def _steps(solution: Solution, work: Work) -> list[Step]:
+def steps_of(solution: Solution, work: Work) -> list[Step]:
     order = list(QUANTITIES)
-    asked = sorted(solution.asked, key=order.index)
+    asked = sorted(_own(solution), key=order.index)
     tellers = [given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)]
     return [*(solution.problem.fitted.steps() if solution.problem.fitted else ()), *outline.told(tellers, work)]
 
 
 def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
-    if not solution.results:
+    if not _own(solution):
         return
-    cases = solution.in_each_case(lambda work: _steps(solution, work))
+    cases = solution.in_each_case(lambda work: steps_of(solution, work))
     common = [steps for steps in zip(*(steps for _, steps in cases)) if len(set(steps)) == 1]
     shared = [steps[0] for at, steps in enumerate(common) if cases[0][1][at] == steps[0]]
     if len(cases) == 1 and (condition := cases[0][0].case.condition) != true:
         yield say(f"What follows holds when ${notation.brief(condition)}$.")
-    scene = (solution.problem.setting, solution.problem.classify, solution.problem.posteriors)
-    drawn = [figure for figure in figures.figures(solution) if (figure.name, scene) not in seen]
-    seen |= {(figure.name, scene): place for figure in drawn}
+    scene = _scene(solution)
+    drawn = [figure for figure in figures.figures(solution) if (figure.name, figure.caption, scene) not in seen]
+    if "text" in solution.problem.table and set(solution.asked) <= _PRELIMINARY:
+        drawn = []  # the regions come in a later part
+    seen |= {(figure.name, figure.caption, scene): place for figure in drawn}
     told = list(_told(shared, seen, place))
     titles = [prose(Plain(title)) for title in _BEFORE_FIGURES]
     after = [at for at, each in enumerate(told) if isinstance(each, Section) and each.title in titles]
     if after and isinstance(home := told[after[-1]], Section):
-        told[after[-1]] = replace(home, body=(*home.body, *(figure for figure in drawn if figure.name != "roc")))
-        drawn = [figure for figure in drawn if figure.name == "roc"]
+        told[after[-1]] = replace(home, body=(*home.body, *(figure for figure in drawn if figure.name not in _LAST)))
+        drawn = [figure for figure in drawn if figure.name in _LAST]
     yield from told
     if len(shared) < max(len(steps) for _, steps in cases):
         for number, (branch, steps) in enumerate(cases, 1):
@@ -155,11 +229,10 @@ def _told(steps: Sequence[Step], seen: Seen, place: str) -> Iterator[Content]:
     earlier: dict[str, list[str]] = {}
     for step in steps:
         if step in seen:
-            earlier.setdefault(seen[step], []).append(
-                step.title[0].lower() + step.title[1:] if step.title[1].islower() else step.title
-            )
-    for where, titles in earlier.items():
-        yield say(f"As {where}: ", listed(map(Plain, titles)), ".")
+            earlier.setdefault(seen[step], []).append(f"“{step.title}”")
+    if earlier:
+        places = [prose(listed(map(Plain, titles)), f" {where}") for where, titles in earlier.items()]
+        yield say("We use the work under ", places[0], *(prose(", and under ", each) for each in places[1:]), ".")
     for step in steps:
         if step not in seen:
             seen[step] = place
@@ -167,17 +240,17 @@ def _told(steps: Sequence[Step], seen: Seen, place: str) -> Iterator[Content]:
 
 
 def _checks(solution: Solution) -> Iterator[Content]:
-    results = [("", result) for result in solution.results]
+    results = [("", solution[name]) for name in _own(solution)]
     results += [(f"({letter}) ", result) for letter, part in solution.parts.items() for result in part.results]
     if results:
         rows = [row for part, result in results for row in _rows(part, result)]
-        opening = say(
+        how = say(
             "Each result was computed again from the problem's data, in floating point and by another method."
             " Of several numbers, the one that differs most is shown.",
             " The symbols were given random admissible values, in each case."
             * any(r.solution.problem.symbols != {} for _, r in results),
         )
-        yield Section(prose("Checks"), (opening, table(["Result", "Method", "Solution", "Check", "Outcome"], rows)))
+        yield Section(prose("Checks"), (how, table(["Result", "Method", "Solution", "Check", "Outcome"], rows)))
 
 
 def _rows(part: str, result: Result) -> Iterator[list[Any]]:

@@ -3,41 +3,72 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from sympy import Rational
 
+from derive.cases import substituted
 from derive.errors import Refusal
 from derive.notation import tex
 from derive.rules import BY_DISTANCE, Bayes, MaximumLikelihood, Typed
-from derive.steps import prose
+from derive.setting import Setting
+from derive.steps import Math, Plain, listed, prose
 from numeric.estimate import Array, Inconclusive
 from numeric.model import MultiNormal
+from problems.errors import InputError
 from problems.report import terminal
 from problems.report.document import Figure
-from problems.report.figures import bars, line, plane, risks, roc, space, style
+from problems.report.figures import bars, line, plane, questions, risks, roc, space, style
 from problems.report.figures.scene import Scene
-from problems.witness import floats
-
-if TYPE_CHECKING:
-    from problems.solution import Solution
+from problems.solution import Solution
+from problems.witness import experiment, floats, mean_loss
 
 MOST_CLASSES = 12
 _DETECTION = {"roc", "auc", "false_alarm_rate", "miss_rate", "detection_rate"}
+_EXAMPLES = {
+    "real": ("2", "-1", "3", "1/2", "1", "0"),
+    "positive": ("2", "1", "3", "1/2", "4", "1/4"),
+    "probability": ("2/3", "1/4", "3/5", "1/5", "1/2", "1/10"),
+}
+_MARKS = ("flip_values", "landing_values", "vanishing_values")
 _WIDE, _SQUARE, _SMALL = (6.0, 3.2), (5.6, 4.3), (3.5, 3.3)
 
 
 def figures(solution: Solution) -> list[Figure]:
     problem = solution.problem
-    if problem.symbols or not 0 < max(len(problem.names), len(problem.actions)) <= MOST_CLASSES:
+    if not 0 < max(len(problem.names), len(problem.actions)) <= MOST_CLASSES:
         return []
+    if problem.symbols:
+        return _for_example(solution)
     chooser = _Chooser(solution)
     try:
         with np.errstate(all="ignore"):
-            return [*chooser.of_models(), *chooser.of_detection()] if problem.models else [*chooser.of_posteriors()]
+            if not problem.models:
+                return [*chooser.of_posteriors()]
+            return [*chooser.of_models(), *chooser.of_detection(), *chooser.of_comparison(), *chooser.of_what_if()]
     except (Inconclusive, Refusal):  # exact results can lie beyond floating point, and stand without a picture
         return []
+
+
+def _for_example(solution: Solution) -> list[Figure]:
+    """A problem with symbols is drawn at the first round values that it allows."""
+    symbols = solution.problem.symbols
+    for turn in range(6):
+        values = {
+            symbol: Rational(_EXAMPLES[kind][(at + turn) % 6]) for at, (symbol, kind) in enumerate(symbols.items())
+        }
+        example = Solution(replace(substituted(solution.problem, values), symbols={}, ask=solution.asked))
+        try:
+            if not example.problem.setting.is_valid or not (found := figures(example)):
+                continue
+        except (InputError, Refusal):
+            continue
+        stated = listed(Math(f"{tex(symbol)} = {tex(value)}") for symbol, value in values.items())
+        return [replace(each, caption=prose("An example, with ", stated, ". ", each.caption)) for each in found]
+    return []
 
 
 def _figure(name: str, caption: str, draw: Callable[[Any], None], size: tuple[float, float] = _WIDE) -> Figure:
@@ -182,12 +213,80 @@ class _Chooser:
         has_point = len(self.problem.actions) == 2 and self.decides_classes
 
         def draw(canvas: Any) -> None:
-            experiment = self.witness.experiment
-            point = experiment.confusion().value[1] if has_point else None
-            roc.draw_roc(canvas, *experiment.roc(300), point, corners=self.witness.models[0].discrete)
+            trial = self.witness.experiment
+            point = trial.confusion().value[1] if has_point else None
+            roc.draw_roc(canvas, *trial.roc(300), point, corners=self.witness.models[0].discrete)
 
         point = f", and the operating point of the {self.problem.rule.title} rule" * has_point
         yield _figure("roc", f"The ROC curve{point}.", draw, _SMALL)
+
+    @cached_property
+    def measure(self) -> str:
+        return "error" if self.problem.setting.is_zero_one and not self.problem.reject else "risk"
+
+    def score(self, setting: Setting) -> float:
+        return float(mean_loss(experiment(setting).confusion(), setting.loss, setting.priors).value)
+
+    def of_comparison(self) -> Iterator[Figure]:
+        problem, models = self.problem, self.witness.models
+        if not {"compared_errors", "compared_risks"} & set(self.solution.asked):
+            return
+        settings = [replace(self.witness.setting, rule=rule) for rule in (problem.rule, *problem.compare)]
+        names = [each.rule.title for each in settings]
+        names = [name if names.count(name) == 1 else f"{name}, row {row}" for row, name in enumerate(names, 1)]
+        shape = 0 if any(axis.discrete for axis in models[0].axes) else problem.dimension
+
+        def draw(canvas: Any) -> None:
+            scores = list(map(self.score, settings))
+            if shape not in (1, 2):
+                questions.draw_scores(canvas, names, scores, self.measure)
+                return
+            labels = [f"{name}: {self.measure} {style.number(score)}" for name, score in zip(names, scores)]
+            drawing = questions.draw_strips if shape == 1 else questions.draw_boundaries
+            drawing(canvas, self.scene, list(map(experiment, settings)), labels)
+
+        what = {1: "The regions of each rule, with its", 2: "The boundary of each rule, with its"}.get(
+            shape, "Each rule's"
+        )
+        size = {1: (6.0, 2.6 + 0.3 * len(names)), 2: _SQUARE}.get(shape, (6.0, 1.0 + 0.35 * len(names)))
+        yield _figure("compared", f"{what} {self.measure}.", draw, size)
+
+    def of_what_if(self) -> Iterator[Figure]:
+        problem, question, models = self.problem, self.problem.what_if, self.witness.models
+        on_line = problem.dimension == 1 and not models[0].discrete
+        is_quick = problem.dimension == 1 or (len(models) == 2 and all(isinstance(m, MultiNormal) for m in models))
+        if not question or not is_quick or not any(name in _MARKS or "slope" in name for name in self.solution.asked):
+            return
+
+        def at(value: float) -> Setting:
+            return question.at(Rational(f"{value:.6g}"))
+
+        def draw(canvas: Any) -> None:
+            marks = [v for name in _MARKS if name in self.solution.asked for v in floats(self.solution[name].tree)]
+            now, low, high = floats([question.value, question.low, question.high])
+            places = floats([*question.point, *[question.threshold] * (question.threshold is not None)])
+            questions.draw_what_if(
+                canvas,
+                self.scene,
+                questions.sweep(self.scene, now, low, high, marks, 33),
+                lambda value: experiment(setting) if (setting := at(value)).is_valid else None,
+                lambda value: self.score(at(value)),
+                ("θ", self.measure),
+                now,
+                marks,
+                places if on_line else None,
+            )
+
+        what = (
+            f"the decision at each value of the feature, and the {self.measure}," if on_line else f"the {self.measure}"
+        )
+        figure = _figure("what-if", "", draw)
+        yield replace(
+            figure,
+            caption=prose(
+                f"How {what} change{'s' * (not on_line)} with $\\theta$, which is ", Plain(problem.what_if_label), "."
+            ),
+        )
 
     def of_posteriors(self) -> Iterator[Figure]:
         problem, loss = self.problem, self.witness.loss

@@ -129,7 +129,12 @@ def _draw_density(axes: Any, model: Model, sample: Array, window: Window, k: int
     axes.plot([], [], color=style.colour(k), linestyle=style.dashes(k), label=label)
 
 
-def _window(scene: Scene) -> Window:
+def draw_classes(axes: Any, scene: Scene, window: Window) -> None:
+    for k, (model, sample) in enumerate(zip(scene.models, scene.samples)):
+        _draw_density(axes, model, sample, window, k, scene.classes[k])
+
+
+def window_of(scene: Scene) -> Window:
     """The classes, with the points to classify and some of the boundary where those are near."""
     ends: list[float] = []
     for j in range(2):
@@ -165,7 +170,7 @@ def _with_outlying_regions(scene: Scene, window: Window) -> Window:
 
 
 def draw_plane(canvas: Any, scene: Scene) -> None:
-    axes, window = canvas.subplots(), _window(scene)
+    axes, window = canvas.subplots(), window_of(scene)
     nodes = _mesh(window)[2]
     winners = scene.decider.decide(nodes)
     lead = np.ones(len(nodes))
@@ -173,8 +178,7 @@ def draw_plane(canvas: Any, scene: Scene) -> None:
         lead = np.abs(scene.decider.margins(nodes)).min(0)
     void = np.isneginf(scene.log_densities(nodes)).all(0)
     _shade(axes, np.where(void, -1, winners), np.where(void, np.inf, lead), window, scene.actions)
-    for k, (model, sample) in enumerate(zip(scene.models, scene.samples)):
-        _draw_density(axes, model, sample, window, k, scene.classes[k])
+    draw_classes(axes, scene, window)
     if scene.data is not None:
         draw_samples(axes, *scene.data, scene.classes)
     if len(np.unique(winners)) > 1:
