@@ -146,7 +146,7 @@ class Trail:
                     yield name, rescored(self.solution, regions, self.quantity)
 
     def _pairs(self) -> Iterator[tuple[str, Any]]:
-        harmful = {name for name, tree in self.answers(1) if not self._is_right(tree)}
+        harmful = {name for name, tree in self.answers(1) if not self.is_right(tree)}
         steps = [(name, change) for name, change in self.changes if name in harmful]
         for name, change in steps:
             for solved in self._solved(change):
@@ -176,7 +176,7 @@ class Trail:
     def value(self, tree: Any) -> Any:
         return forms.value(tree, self.solution[self.quantity].shape, self.problem)
 
-    def _is_right(self, tree: Any) -> bool:
+    def is_right(self, tree: Any) -> bool:
         right = self.solution[self.quantity]
         if tree == right.tree or self.problem.symbols:
             return bool(tree == right.tree)
@@ -201,6 +201,6 @@ def slips(solution: Solution, quantity: str) -> list[Slip]:
     """Each single slip that applies, with its answer. A name recurs if the slip can be made in several ways."""
     found = trail(solution, quantity)
     return [
-        Slip(name, explanation(name), Outcome(tree, found.value(tree)), found._is_right(tree))
+        Slip(name, explanation(name), Outcome(tree, found.value(tree)), found.is_right(tree))
         for name, tree in found.answers(1)
     ]

@@ -178,7 +178,11 @@ class Question:
         for trial, reading in list(zip(self.trials, readings))[:3]:
             trees = trial.trail.answers(count)
             names = list(
-                dict.fromkeys(name for name, tree in trees if (names is None or name in names) and fits(reading, tree))
+                dict.fromkeys(
+                    name
+                    for name, tree in trees
+                    if (names is None or name in names) and fits(reading, tree) and not trial.trail.is_right(tree)
+                )
             )
             if not names:
                 break

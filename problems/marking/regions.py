@@ -177,18 +177,17 @@ class Inequalities:
                     return WRONG
             if not (worst := min(worst, grade)):
                 return WRONG
-        for decision in self.conditions:
-            if (key := ("where", where[decision])) not in scope.memory:
-                scope.memory[key] = [holds(where[decision], scope.symbols_at(point)) for point in points]
-        for at in range(len(points)):
-            if not any(scope.memory["where", where[each]][at] for each in self.conditions) and not all(
-                s[at] for s in signs.values()
-            ):
-                continue  # a tie
-            for decision, condition in self.conditions.items():
-                given = truth_of(condition, lambda a, relation, b, at=at: signs[a, b][at] in SIDES[relation])  # type: ignore[misc]
-                if given != scope.memory["where", where[decision]][at]:
-                    return WRONG
+        if (key := ("where", *where.values())) not in scope.memory:
+            places = map(scope.symbols_at, points)
+            scope.memory[key] = [{k for k, region in where.items() if holds(region, place)} for place in places]
+        for at, true in enumerate(scope.memory[key]):
+
+            def link_holds(left: Node, relation: str, right: Node, at: int = at) -> bool:
+                return signs[left, right][at] in SIDES[relation]
+
+            given = {k for k, condition in self.conditions.items() if truth_of(condition, link_holds)}
+            if true and given != true & self.conditions.keys():  # where none is true, the decisions tie
+                return WRONG
         return Match(worst)
 
     def _closest(self, surface: Surface, margins: list[Expr], strict: bool) -> tuple[Grade, int, Any]:

@@ -1,7 +1,9 @@
 """What the product prints is accepted, what differs from it is not, and no text breaks the checker."""
 
 import functools
+import itertools
 import math
+import operator
 import random
 import re
 import tomllib
@@ -125,6 +127,27 @@ def test_an_equation_at_any_scale_but_with_no_coefficient_changed(seed):
         at = generator.choice([at for at, each in enumerate(true) if abs(each) > 1e-9])
         scaled[at] *= generator.choice([1.005, 0.995, -1, 0, 10])
         assert verdict(solution, "boundary", typed(scaled)) != "correct"
+
+
+def test_a_rule_on_votes_is_correct_only_if_it_decides_every_pattern_rightly():
+    generator, patterns = random.Random(3), list(itertools.product((0, 1), repeat=3))
+    for _ in range(60):
+        weights, level = [generator.randint(0, 3) for _ in range(3)], generator.randint(1, 5)
+        sign, holds = generator.choice([(">", operator.gt), (">=", operator.ge)])
+        right = all(holds(sum(map(operator.mul, weights, each)), level) == (sum(each) > 1) for each in patterns)
+        typed = "{} x1 + {} x2 + {} x3 {} {}".format(*weights, sign, level)
+        assert (verdict(solved("votes"), "regions", {"w1": typed}) == "correct") == right, typed
+
+
+def test_random_conditions_on_the_line():
+    """The first class of "ramp" has x < 3, and only 0 < x < 5 can occur."""
+    generator, grid = random.Random(4), [step / 2 + 0.25 for step in range(10)]
+    for _ in range(120):
+        tests = [(generator.choice("<>"), generator.choice([-1, 0, 1, 3, 3, 3, 4, 5, 6])) for _ in range(2)]
+        word, join = generator.choice([(" and ", all), (" or ", any)])
+        right = all(join((x < end) == (sign == "<") for sign, end in tests) == (x < 3) for x in grid)
+        typed = word.join(f"x {sign} {end}" for sign, end in tests)
+        assert (verdict(solved("ramp"), "regions", {"w1": typed}) == "correct") == right, typed
 
 
 PIECES = r"""0 1 2 3.5 0,5 1e9 1e-400 x x1 x2 w1 w2 mu p inf e pi + - * / ^ ± = < >= ≈ , ; : ( ) [ ] { } | % ! ' ² ½
