@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
 
-from sympy import Add, And, Basic, Dummy, Expr, Gt, Not, Rational, S, exp, oo, sqrt
+from sympy import Add, And, Basic, Dummy, Expr, Gt, Not, Rational, S, oo, radsimp, sqrt
 
 from derive import cells
 from derive.discriminants import Nearness, extended, log_density, log_quadric, log_ratio
@@ -21,7 +21,7 @@ from derive.errors import NoClosedForm, Refusal
 from derive.estimates import Estimator
 from derive.families import Model, Normal
 from derive.isolation import inner_point
-from derive.logarithms import ln, multiplied_out
+from derive.logarithms import ln, multiplied_out, plain_exp
 from derive.multivariate import (
     Independent,
     Mixture,
@@ -31,13 +31,13 @@ from derive.multivariate import (
     applied,
     diagonal,
     difference,
-    dot,
     neat,
 )
 from derive.operating import OperatingPoint, level_gains, operating_point
 from derive.piecewise import sign_pattern
 from derive.quadrics import Quadric, sides
 from derive.regions import Partition, Region, contested, line_partition, margins, typed_decision, typed_partition
+from derive.roots import Root
 from derive.rules import BY_DISTANCE, BY_LEVEL, Euclidean, MaximumLikelihood, Minimax, Typed
 from derive.setting import Setting, zero_one
 from derive.signs import ascending, compare, larger, sign
@@ -154,7 +154,7 @@ class Analysis:
         weights, scorers = self.weights(r, s), self.scorers
         if (pair := self.opponents(r, s)) is not None:
             return log_ratio(scorers[pair[0]], scorers[pair[1]], -weights[pair[0]] / weights[pair[1]], scorers, self.x)
-        densities = [extended(exp(log_density(each, self.x)), each, scorers, self.x, S.Zero) for each in scorers]
+        densities = [extended(plain_exp(log_density(each, self.x)), each, scorers, self.x, S.Zero) for each in scorers]
         return Add(*[weight * density for weight, density in zip(weights, densities)])
 
     @cached_property
@@ -321,11 +321,14 @@ class Analysis:
 
     @cached_property
     def accuracy(self) -> Expr:
-        return _shortest(1 - self.error - self.reject_rate)
+        return _shortest(1 - self.error - (self.reject_rate if self.setting.reject else 0))
 
     @cached_property
     def reject_rate(self) -> Expr:
-        return _shortest(dot(self.confusion[-1], self.setting.priors)) if self.setting.reject else S.Zero
+        classes = len(self.models)
+        return self.expected(
+            ((S.Zero,) * classes,) * (len(self.setting.loss) - 1) + ((S(int(self.setting.reject)),) * classes,)
+        )
 
     @cached_property
     def class_risks(self) -> Vector:
@@ -345,7 +348,12 @@ class Analysis:
             return self.of(replace(self.setting, rule=Minimax(), believed=None)).least_favourable_prior
         (right_first, miss), (alarm, right_second) = self.setting.basis.loss
         odds = self.level * (miss - right_second) / (alarm - right_first)
-        return S.Zero if odds == 0 else 1 / (1 + 1 / odds)
+        prior = S.Zero if odds == 0 else 1 / (1 + 1 / odds)
+        return (
+            multiplied_out(radsimp(prior))
+            if prior.count_ops() < 12 and not prior.has(Root) and prior.is_algebraic
+            else prior
+        )
 
 
 def _shortest(value: Expr) -> Expr:

@@ -14,7 +14,7 @@ from sympy import Expr, S, Symbol
 from derive.errors import Undecided
 from derive.estimates import Approximate
 from derive.roots import Root
-from derive.special import Phi, Quantile
+from derive.special import Exp, Phi, Quantile
 
 PRECISIONS = (96, 256, 1024, 4096)
 
@@ -36,6 +36,7 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sympy.Add: lambda *terms: reduce(operator.add, terms),
     sympy.Mul: lambda *factors: reduce(operator.mul, factors),
     sympy.Pow: operator.pow,
+    Exp: arb.exp,
     Phi: lambda z: (-z / arb(2).sqrt()).erfc() / 2,
     Quantile: lambda p: -arb(2).sqrt() * (2 * p).erfcinv(),
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, factor, log, meijerg, polygamma
+from sympy import Add, Dummy, Expr, Mul, S, Symbol, log, meijerg, polygamma
 
 from derive.analysis import Analysis
 from derive.cases import near
@@ -14,7 +14,7 @@ from derive.equations import only_root
 from derive.errors import NoClosedForm
 from derive.families import Binomial, Model, Normal, Poisson
 from derive.integrals import integral
-from derive.logarithms import exponential, ln
+from derive.logarithms import exponential, ln, plain_exp
 from derive.multivariate import Independent, MultiNormal, determinant, difference, neat, normal_fit, overlaid
 from derive.signs import sign
 from derive.terms import Term
@@ -52,6 +52,8 @@ def normal_exponent(first: MultiNormal, second: MultiNormal, s: Expr) -> tuple[E
 def _blend(one: Expr, other: Expr, s: Expr) -> Expr:
     if one == 0 or other == 0:
         return S.Zero
+    if s.is_Rational and s != S.Half:
+        return other * exponential(s * ln(one / other))
     return (one * other) ** s if s == S.Half else other * (one / other) ** s
 
 
@@ -144,6 +146,4 @@ def chernoff(analysis: Analysis) -> Bound:
     if best == S.Half:
         return bhattacharyya(analysis)
     at_best = logarithm.xreplace({s: best})
-    return Bound(
-        best, exp(at_best), _prior_factor(analysis, best) * exp(factor(at_best) if best.free_symbols else at_best)
-    )
+    return Bound(best, plain_exp(at_best), _prior_factor(analysis, best) * plain_exp(at_best))

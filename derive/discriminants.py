@@ -29,7 +29,7 @@ from sympy import (
 )
 
 from derive.families import Laplace, Model
-from derive.logarithms import joined, ln, multiplied_out
+from derive.logarithms import joined, ln, multiplied_out, plain_exp
 from derive.multivariate import Independent, Mixture, MultiNormal, diagonal, normal_fit
 from derive.quadrics import Quadric
 from derive.terms import Piece, Term, Terms, scaled, total
@@ -110,7 +110,9 @@ def log_density(model: Model, x: Sequence[Symbol], weight: Expr = S.One) -> Expr
     if isinstance(model, Independent):
         return Add(*[log_density(component, [feature]) for component, feature in zip(model.components, x)])
     if isinstance(model, Mixture):
-        parts = [extended(exp(log_density(each, x)), each, model.components, x, S.Zero) for each in model.components]
+        parts = [
+            extended(plain_exp(log_density(each, x)), each, model.components, x, S.Zero) for each in model.components
+        ]
         return log(Add(*[weight * part for weight, part in zip(model.weights, parts)]))
     if (quadric := log_quadric(model)) is not None:
         return quadric.expression(x)

@@ -319,9 +319,16 @@ class Gamma(Continuous, typed=True):
         if self.shape.is_Rational and self.shape.q <= 2 and self.shape <= _LONGEST_SUM:
             height = self.rate**self.shape / gamma(self.shape)
             return _whole(S.Zero, oo, height * x ** (self.shape - 1), -self.rate * x)
-        # Odd or huge powers of the rate stay in the exponent, where they cost nothing.
-        exponent = self.shape * ln(self.rate) - self.rate * x
-        return _whole(S.Zero, oo, x ** (self.shape - 1) / _gamma_function(self.shape), exponent)
+        # Odd or huge powers stay in the exponent, where they cost nothing.
+        exponent = self.shape * ln(self.rate) + (self.shape - 1) * log(x) - self.rate * x
+        return _whole(S.Zero, oo, 1 / _gamma_function(self.shape), exponent)
+
+    def density(self, point: Sequence[Expr]) -> Expr:
+        if sign(point[0]) or not (side := compare(self.shape, S.One)):
+            return super().density(point)
+        if side < 0:
+            raise Refusal("a gamma density of shape below 1 is infinite at 0; choose another point")
+        return S.Zero
 
     def below(self, t: Expr) -> Expr:
         return lower_tail(self.shape, self.rate * t)
@@ -399,7 +406,7 @@ class Poisson(Discrete, typed=True):
         if not (count.is_Integer and count >= 0):
             return S.Zero
         if count > 10 * _LONGEST_SUM:
-            return exp(count * ln(self.rate) - self.rate, evaluate=False) / factorial(count, evaluate=False)
+            return exponential(count * ln(self.rate) - self.rate) / factorial(count, evaluate=False)
         return self.rate**count * exp(-self.rate) / factorial(count)
 
     def mass(self, low: Expr, high: Expr) -> Expr:

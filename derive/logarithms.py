@@ -8,8 +8,11 @@ from functools import lru_cache
 
 from sympy import Add, Dummy, Expr, Mul, Rational, S, default_sort_key, exp, expand, factor, log, perfect_power
 
+from derive.special import Exp
+
 _LONGEST_JOINED = 10**6
 _HIGHEST_OPENED = 60
+_HIGHEST_ROOT, _HIGHEST_POWER = 24, 500
 
 
 def ln(value: Expr) -> Expr:
@@ -18,11 +21,13 @@ def ln(value: Expr) -> Expr:
         return S.NegativeInfinity
     if value.is_Rational:
         return _rational_log(value)
+    if value.is_Mul and any(part.as_base_exp()[0].is_Add for part in value.args) and value.count_ops() < 40:
+        value = factored(value)
     outside, square, others = [], S.One, []
     for part in Mul.make_args(value):
         base, power = part.as_base_exp()
-        if base is S.Exp1:
-            outside.append(power)
+        if base is S.Exp1 or isinstance(base, Exp):
+            outside.append(power * (1 if base is S.Exp1 else base.args[0]))
         elif part.is_Rational and part > 0:
             square *= part**2
         elif base.is_Rational and base > 0 and (2 * power).is_Integer:
@@ -119,11 +124,20 @@ def _has_brackets(part: Expr) -> bool:
 def exponential(power: Expr) -> Expr:
     """exp, with any logarithms in the exponent turned into factors."""
     terms = Add.make_args(multiplied_out(power))
-    return Mul(*[exp(term) for term in terms if term.has(log)]) * plain_exp(Add(*[t for t in terms if not t.has(log)]))
+    factors = [exp(term) for term in terms if term.has(log) and not _is_awkward(term)]
+    return Mul(*factors) * plain_exp(Add(*[term for term in terms if not term.has(log) or _is_awkward(term)]))
+
+
+def _is_awkward(term: Expr) -> bool:
+    """Whether its exponential would be a high power or root of a number."""
+    multiple, rest = term.as_coeff_Mul(rational=True)
+    return bool(rest.has(log) and (multiple.q > _HIGHEST_ROOT or abs(multiple.p) > _HIGHEST_POWER))
 
 
 def plain_exp(power: Expr) -> Expr:
     """exp, without SymPy's slow search for simplifications where there are none to find."""
+    if any(map(_is_awkward, Add.make_args(power))):
+        return Exp(power)
     return exp(power, evaluate=power.is_Atom or power.has(log, S.Infinity, S.NegativeInfinity))
 
 

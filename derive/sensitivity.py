@@ -165,16 +165,23 @@ class Sensitivity:
         with near(self.here) as case:
             for scorer in self.varied.scorers:
                 scorer.density(point)
-        return ascending(root for each in case.signs if each.has(self.theta) for root in self._zeros(each))
+        return ascending(
+            root
+            for each in case.signs
+            if each.has(self.theta)
+            for root in self._zeros(each, self.question.low, self.question.high)
+        )
 
-    def _zeros(self, expression: Expr) -> tuple[Expr, ...]:
-        theta, low, high = self.theta, self.question.low, self.question.high
+    def _zeros(self, expression: Expr, low: Expr, high: Expr) -> tuple[Expr, ...]:
+        theta = self.theta
         logs = [each for each in expression.atoms(log) if each.has(theta)]
         u = Dummy(real=True)
         if len(logs) == 1 and not (outer := expression.xreplace({logs[0]: u})).has(theta):
             levels = crossing(split(outer, u), u, -oo, oo).roots
             return tuple(
-                ascending(root for level in levels for root in self._zeros(logs[0].args[0] - exponential(level)))
+                ascending(
+                    root for level in levels for root in self._zeros(logs[0].args[0] - exponential(level), low, high)
+                )
             )
         return tuple(start for start, _, _ in sign_pattern(expression, theta, low, high)[1:])
 
@@ -210,7 +217,7 @@ class Sensitivity:
                         for e, own in list(case.signs.items())
                         if e.has(self.theta) and not own * ball(e.xreplace(other)) > 0
                     ]
-                    candidates |= {root for each in turning for root in self._zeros(each)}
+                    candidates |= {root for each in turning for root in self._zeros(each, low, high)}
             except Refusal:
                 continue
         for root in sorted(candidates, key=lambda root: (root.has(Root), root.count_ops(), str(root))):

@@ -98,7 +98,7 @@ def _symbolic_sign(expression: Expr) -> int:
 
 
 def _sign_of_factor(part: Expr) -> int:
-    case = current()
+    case, part = current(), part.primitive()[1]
     if isinstance(part, log):
         return sign(part.args[0] - 1)
     probabilities = tuple(symbol for symbol, kind in (case.kinds if case else {}).items() if kind == "probability")

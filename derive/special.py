@@ -1,4 +1,4 @@
-"""The standard normal distribution function and its inverse, kept by name so that they print as people write."""
+"""Functions that are kept by name, so that they print as a person writes them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ INFINITIES = (S.Infinity, S.NegativeInfinity)
 
 
 class Phi(Function):
+    """The standard normal distribution function."""
+
     @classmethod
     def eval(cls, z: Expr) -> Expr | None:
         if isinstance(z, Quantile):
@@ -26,7 +28,7 @@ class Phi(Function):
         return True
 
     def _eval_evalf(self, prec: int) -> Any:
-        return in_sympy_terms(self)._evalf(prec)
+        return _in_sympy_terms(self)._evalf(prec)
 
 
 class Quantile(Function):
@@ -45,10 +47,29 @@ class Quantile(Function):
         return True
 
     def _eval_evalf(self, prec: int) -> Any:
-        return in_sympy_terms(self)._evalf(prec)
+        return _in_sympy_terms(self)._evalf(prec)
 
 
-def in_sympy_terms(expression: Expr) -> Expr:
-    """The same value with only SymPy's own functions, so that its text reads back anywhere."""
+class Exp(Function):
+    """exp, kept as it is. SymPy would turn exp(2.7183 ln 12.345) into a root of a huge integer, and take minutes."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self
+
+    def _eval_is_positive(self) -> bool:
+        return True
+
+    def _eval_evalf(self, prec: int) -> Any:
+        return exp(self.args[0]._evalf(prec + 20))._evalf(prec) if self.is_number else None
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"exp({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        call = rf"\exp\left({printer._print(self.args[0])}\right)"
+        return rf"\left[{call}\right]^{{{exp}}}" if exp else call
+
+
+def _in_sympy_terms(expression: Expr) -> Expr:
     without_phi = expression.replace(Phi, lambda z: erfc(-z / sqrt(2), evaluate=False) / 2)
     return without_phi.replace(Quantile, lambda p: sqrt(2) * erfinv(2 * p - 1, evaluate=False))

@@ -13,7 +13,7 @@ from flint import arb, fmpq
 from sympy import Expr, Symbol, atan, cos, erf, erfc, exp, log, sin, tanh
 
 from derive.balls import FUNCTIONS, ball
-from derive.special import Phi
+from derive.special import Exp, Phi
 
 _STEEPEST = 10**6
 _MONOTONE_LIMITS = {atan: None, erf: (-1, 1), erfc: (2, 0), tanh: (-1, 1), Phi: (0, 1)}
@@ -69,7 +69,7 @@ class Tail:
         return self._function(expression.func, parts[0]) if len(parts) == 1 else self.unknown
 
     def _function(self, function: type, inner: Order) -> Order:
-        if function is exp:
+        if function in (exp, Exp):
             return self._exp(inner)
         if function is log:
             return self._log(inner)

@@ -97,6 +97,8 @@ class Result:
                             checks.append(replace(check, quantity=self.name))
                 except (Inconclusive, Refusal) as error:
                     reason = reason or str(error)
+                except (ArithmeticError, ValueError):
+                    reason = reason or "the numbers are beyond what floating point can check"
             if not any(check.sharp for check in checks[before:]):
                 return checks, reason or "the numeric method is too coarse to confirm it"
         return checks, ""
@@ -177,6 +179,13 @@ class Solution:
                 return () if self.problem.parts or not self.problem.names else index.usual(self.problem)
         with self.faults("ask"):
             return tuple(index.quantity(name, self.problem).name for name in self.problem.ask)
+
+    @cached_property
+    def repeated(self) -> frozenset[str]:
+        """What is asked at the top and again in a part that changes nothing."""
+        scene = (self.problem.setting, self.problem.classify)
+        same = [part for part in self.parts.values() if (part.problem.setting, part.problem.classify) == scene]
+        return frozenset(name for part in same for name in part.asked if name in self.asked)
 
     @cached_property
     def parts(self) -> dict[str, Any]:

@@ -191,7 +191,7 @@ def estimator(setting: Setting, quantity: str, *arguments: Any) -> Any:
     try:
         with np.errstate(all="ignore"):
             found = slope(*arguments) if quantity == "slope" else getattr(experiment(setting), quantity)(*arguments)
-    except Inconclusive as reason:
+    except (Inconclusive, ArithmeticError, ValueError) as reason:
         raise Refusal(f"it has no closed form, and floating point cannot settle it: {reason}") from None
     return tuple(map(_estimated, found)) if isinstance(found, tuple) else _estimated(found)
 

@@ -11,15 +11,18 @@ from sympy import Expr, Piecewise, Rational, log
 
 from derive.balls import uncertainty
 from derive.detection import likelihood_ratio
-from derive.rules import Bayes, Minimax
+from derive.rules import BY_LEVEL, Bayes, Minimax
+from derive.setting import Setting
 from derive.telling import bounds, costs
 from derive.telling import detection as tell
 from derive.telling.outline import RULE
 from numeric.estimate import Estimate, Inconclusive
+from numeric.experiment import Experiment
 from problems.quantities.checking import Check, against, is_estimated, values_at
 from problems.quantities.points import trial_and_points
+from problems.quantities.probabilities import observed_confusion
 from problems.quantities.quantity import CASES, MODELS, TWO_CLASSES, TWO_DECISIONS, Quantity, need
-from problems.witness import Witness, experiment, floats, mean_loss
+from problems.witness import Witness, experiment, floats
 
 
 def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
@@ -41,35 +44,28 @@ def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
 def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
     trial = witness.experiment
     check = against(claim, trial.level_again() if is_estimated(claim) else trial.level())
-    yield check if check.passed or not 0 < floats(claim) < np.inf else _same_test(witness, floats(claim), check)
+    if not check.passed and isinstance(witness.problem.rule, BY_LEVEL) and 0 < floats(claim) < np.inf:
+        odds = Rational(floats(claim))
+        check = _same_test(witness.setting.plain((odds / (1 + odds), 1 / (1 + odds))), trial, claim) or check
+    yield check
 
 
-def _same_test(witness: Witness, level: float, failed: Check) -> Check:
-    """Where the ratio skips some values, any level among them gives the same test."""
-    if witness.problem.rule.name not in ("minimax", "neyman-pearson"):
-        return failed
-    odds = Rational(level)
-    other = against(
-        experiment(witness.setting.plain((odds / (1 + odds), 1 / (1 + odds)))).confusion().value,
-        witness.experiment.confusion(),
-    )
-    return replace(other, method="the test at this level, by quadrature") if other.passed else failed
+def _same_test(bayes: Setting, trial: Experiment, claim: Expr) -> Check | None:
+    """Where the ratio skips some values, any level among them gives the same test, so the answer is not unique."""
+    ours, theirs = observed_confusion(experiment(bayes), claim), trial.confusion()
+    margin = ours.error + theirs.error + 100 * uncertainty(claim)
+    check = against(ours.value, Estimate(theirs.value, margin, "the Bayes test that it stands for"))
+    return check if check.passed else None
 
 
 def _check_prior(witness: Witness, claim: Expr) -> Iterator[Check]:
     minimax = experiment(replace(witness.setting, rule=Minimax(), believed=None))
     check = against(claim, minimax.least_favourable_prior())
-    if is_estimated(claim) or (not check.passed and 0 <= floats(claim) <= 1):
-        # The defining property, which holds too where several priors are equally unfavourable.
-        prior = Rational(min(max(floats(claim), 1e-15), 1 - 1e-15))
-        setting = replace(witness.setting, rule=Bayes(), priors=(prior, 1 - prior))
-        confusion = experiment(setting).confusion_again()
-        worst = max(mean_loss(minimax.confusion(), setting.loss, each).value for each in ([1, 0], [0, 1]))
-        risk = mean_loss(confusion, setting.loss, setting.priors)
-        margin = mean_loss(minimax.confusion(), setting.loss, [1, 1]).error
-        check = against(
-            worst, Estimate(risk.value, risk.error + margin, "Bayes risk at this prior against minimax risk")
-        )
+    if (is_estimated(claim) or not check.passed) and 0 < floats(claim) < 1:
+        prior = Rational(floats(claim))
+        bayes = replace(witness.setting, rule=Bayes(), priors=(prior, 1 - prior), believed=None)
+        # An estimate cannot confirm itself.
+        check = _same_test(bayes, minimax, claim) or replace(check, sharp=False)
     yield check
 
 
@@ -100,11 +96,11 @@ def _check_chernoff(witness: Witness, claim: Expr) -> Iterator[Check]:
 
 def _check_exponent(witness: Witness, claim: Expr) -> Iterator[Check]:
     s, bound = witness.experiment.chernoff_optimum()
-    if is_estimated(claim):
+    if not is_estimated(claim) and (direct := against(claim, s)).sharp:
+        yield direct
+    else:  # the exponent may be any, where the bound does not depend on it
         there = witness.experiment.chernoff_bound_again(floats(claim))
         yield against(bound.value, Estimate(there.value, there.error + bound.error, "the bound at this exponent"))
-    else:
-        yield against(claim, s)
 
 
 def _check_anderson(witness: Witness, claim: Any) -> Iterator[Check]:

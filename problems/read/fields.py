@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
@@ -19,6 +20,8 @@ from problems.read.source import nearest
 MOST_DIGITS = 50
 LARGEST_EXPONENT = 300
 LONGEST_TEXT = 20_000
+
+_DECIMAL_COMMA = re.compile(r"\s*-?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*%?\s*")  # 1,234 could be either
 
 Names = Mapping[str, Expr]
 
@@ -101,7 +104,7 @@ def choice(value: Any, known: Collection[str]) -> str:
 
 def number(value: Any, names: Names, infinite: bool = False) -> Expr:
     if isinstance(value, str):
-        result = read_expression(value, names)
+        result = read_expression(value.replace(",", ".") if _DECIMAL_COMMA.fullmatch(value) else value, names)
     elif isinstance(value, Expr) and not value.is_Float and value.free_symbols <= set(names.values()):
         result = value
     elif isinstance(value, bool) or not isinstance(value, (numbers.Real, Decimal)):
