@@ -41,6 +41,11 @@ def is_simple(number: Expr) -> bool:
     return bool(number.free_symbols) or number in INFINITIES or (notation.is_tidy(number) and number.count_ops() < 4)
 
 
+def is_unwieldy(formula: Expr) -> bool:
+    """A formula in symbols that is better referred to by its name than written out again."""
+    return bool(formula.free_symbols) and formula.count_ops() > 10
+
+
 def carried(number: Expr) -> str:
     return brief(number) if is_simple(number) else decimal(number)
 
@@ -159,7 +164,7 @@ def density(model: Model, x: Sequence[Symbol], at: str = "") -> str:
     if not model.formula:
         return rf"P({feature})" if isinstance(model, Table) else r"\mathcal{N}(\mathbf{m}, \mathbf{C})"
     text = model.written(feature, lambda name: _based(model.parameters[name]))
-    text = re.sub(r"(?<![\d.])1\\, ", "", text)
+    text = re.sub(r"(?<![\d.])1\\, | - 0(?![\d.])", "", text)
     return re.sub(r"(\d)\\, (?=\d|\\left)", r"\1 \\cdot ", text)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from sympy import Symbol
+from sympy import And, Basic, Eq, Ne, Not, Or, Symbol
 
 from derive import notation
 from derive.families import Binomial, Model, Normal, Table
@@ -54,6 +54,22 @@ def _separated(parts: list[Prose]) -> list[Prose]:
     return [each for part in parts for each in (prose("; "), part)][1:]
 
 
+def _in_words(lesson: Lesson, condition: Basic, nested: bool = False) -> Prose:
+    """A condition on features whose values are words."""
+    if isinstance(condition, (And, Or)):
+        glue = " and " if isinstance(condition, And) else " or "
+        words = [each for part in condition.args for each in (glue, _in_words(lesson, part, True))][1:]
+        return prose("(" * nested, *words, ")" * nested)
+    if isinstance(condition, Not):
+        return prose("not (", _in_words(lesson, condition.args[0]), ")")
+    if isinstance(condition, (Eq, Ne)):
+        for feature, code in (condition.args, condition.args[::-1]):
+            known = lesson.words[lesson.setting.x.index(feature)] if feature in lesson.setting.x else ()
+            if code.is_Integer and 0 <= code < len(known):
+                return prose(f"${tex(feature)}$ is ", "not " * isinstance(condition, Ne), Plain(known[int(code)]))
+    return prose(Math(brief(condition)))
+
+
 def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
     if isinstance(rule, NeymanPearson):
         return prose(f"{rule.title}, $P_F = {given(rule.false_alarm)}$")
@@ -61,7 +77,7 @@ def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
         return prose(rule.title)
     stated = [(r, c) for r, c in enumerate(rule.conditions) if c is not None]
     if lesson.words:  # the conditions hold codes, which mean nothing to a reader
-        return prose("the given assignment of values")
+        return prose(*_separated([prose(f"${lesson.act(r)}$ if ", _in_words(lesson, c)) for r, c in stated]))
     return prose(*_separated([prose(f"${lesson.act(r)}$ if ${brief(c)}$") for r, c in stated]))
 
 

@@ -48,7 +48,8 @@ def distances(lesson: Lesson) -> Iterator[Block]:
         )
     elif size > 1:
         yield say(
-            "Subtract each mean from the point. Multiply the difference as a row, the class's inverse covariance, and the difference as a column."
+            "Subtract each mean from the point. Multiply the difference as a row, the class's inverse covariance, and"
+            " the difference as a column."
         )
     else:
         yield say("Subtract each mean from the point, square the difference, and divide by the class's variance.")

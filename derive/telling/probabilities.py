@@ -126,7 +126,9 @@ def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Itera
             continue
         brackets = _antiderivatives(lesson, k, [region for region in regions if region.chance(r) != 0])
         text, ending = " + ".join(parts), _ending(found)
-        if ending.startswith(f"= {text} ") or ending.endswith(f"= {text}"):
+        if any(map(formulas.is_unwieldy, names)) and found.count_ops() > 30:
+            yield show(f"{_name(lesson, r, k)} = {text}")
+        elif ending.startswith(f"= {text} ") or ending.endswith(f"= {text}"):
             yield show(f"{_name(lesson, r, k)} {ending}")
         else:
             yield show(f"{_name(lesson, r, k)} = {text}", *brackets, ending)
@@ -165,6 +167,10 @@ def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Blo
         lines.append(f"{lesson.sub('F', k)}({lesson.x}) {relation(found)} {brief(found)} {span}")
     yield say(f"The {model.title} class ${lesson.symbol(k)}$ has the distribution function")
     yield show(*lines)
+    if any(r"\gamma" in line for line in lines):
+        yield say(
+            r"Here $\gamma(k, z) = \int_0^z u^{k-1} e^{-u} \, du$, and $\Gamma(k, z)$ is that integral from $z$ on."
+        )
 
 
 def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]) -> Iterator[str]:
@@ -243,10 +249,8 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
             )
             continue
         if quadric.is_linear and isinstance(line.law, Normal):
-            yield say(
-                f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and $P(h < 0) = \\Phi(-\\mu/\\sigma)$"
-                " with"
-            )
+            below = r"P(h < u) = \Phi((u - \mu)/\sigma)" if len(bands) > 2 else r"P(h < 0) = \Phi(-\mu/\sigma)"
+            yield say(f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and ${below}$ with")
             yield show(
                 rf"\mu = {B}{T} {lesson.sub(MEAN, k)} + c {equals(line.law.mean + quadric.c)},\quad"
                 rf" \sigma^2 = {B}{T} {lesson.sub(COVARIANCE, k)} {B} {equals(line.law.variance)}"
@@ -302,7 +306,7 @@ def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], cost
     setting, found = lesson.setting, lesson.analysis.confusion
     pairs = [([setting.loss[r][k]] * costs + [setting.priors[k]], found[r][k]) for r, k in entries]
     numbers = [number for _, number in pairs]
-    if len(pairs) > _MOST_WORKED:
+    if len(pairs) > _MOST_WORKED or any(each.free_symbols and each.count_ops() > 30 for each in numbers):
         return show(name)
     exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(formulas.is_simple, numbers))
     return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"{sign_for(numbers)} {weighted_sum(pairs)}")

@@ -21,6 +21,7 @@ from derive.steps import Block, Math, Prose, Words, box, listed, prose, remark, 
 from derive.telling import formulas
 from derive.telling.formulas import polynomial
 from derive.telling.lesson import Lesson, titled
+from derive.telling.line import threshold_names
 
 MOST_ROWS = 32
 
@@ -104,6 +105,11 @@ def _round_point(low: Expr, high: Expr, thresholds: Sequence[Expr]) -> Expr:
 
 def _region_lines(lesson: Lesson) -> Iterator[str]:
     discrete = lesson.setting.models[0].discrete
+    names = threshold_names(lesson) if lesson.analysis.on_line else {}
+
+    def end(value: Expr) -> str:
+        return names[value] if value in names and formulas.is_unwieldy(value) else formulas.carried(value)
+
     groups: dict[str, list[str]] = {}
     for region in sorted(lesson.regions, key=lambda region: region.action):
         verdict = (
@@ -111,7 +117,7 @@ def _region_lines(lesson: Lesson) -> Iterator[str]:
             if region.share == 0
             else rf"{lesson.decide(1)} \text{{ with probability }} \gamma"
         )
-        groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, formulas.carried, discrete))
+        groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, end, discrete))
     return (
         rf"{verdict} \quad \text{{if }} " + r" \quad \text{or} \quad ".join(spans) for verdict, spans in groups.items()
     )

@@ -12,7 +12,7 @@ from sympy import true
 from derive import notation
 from derive.rules import BY_LEVEL
 from derive.steps import Block, Math, Plain, Prose, Step, Strong, listed, prose, remark, say, table
-from derive.telling import given, outline
+from derive.telling import costs, given, outline
 from problems.problem import Problem
 from problems.quantities.checking import Check, leaves
 from problems.quantities.index import QUANTITIES
@@ -161,8 +161,7 @@ def _scene(solution: Solution) -> Any:
 
 def _own(solution: Solution) -> list[str]:
     """What is asked, less what a part asks again about the same classes: that is told in the part."""
-    alike = [part for part in solution.parts.values() if solution.asked and _scene(part) == _scene(solution)]
-    return [name for name in solution.asked if not any(name in part.asked for part in alike)]
+    return [name for name in solution.asked if name not in solution.repeated]
 
 
 def _task(solution: Solution) -> list[Block]:
@@ -187,6 +186,8 @@ def steps_of(solution: Solution, work: Work) -> list[Step]:
     order = list(QUANTITIES)
     asked = sorted(_own(solution), key=order.index)
     tellers = [given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)]
+    if "discriminants" in asked and work.setting.is_zero_one and work.analysis.rule.name == "bayes":
+        tellers = [teller for teller in tellers if teller is not costs.rule]  # the discriminants state it
     return [*(solution.problem.fitted.steps() if solution.problem.fitted else ()), *outline.told(tellers, work)]
 
 

@@ -116,7 +116,12 @@ KINDS = {
     "probabilities ": {"class": [{"poisson": {"rate": 200}}, {"poisson": {"rate": 230}}], "ask": ["regions"]},
     "densities": normals((0, 100), (5, 0.0001), observations=1),
     "regions": {"class": [{"uniform": {"low": [0, 0], "high": [2, side]}} for side in (1, 3)]},
-    "": normals((0, 1), ("m", 1), symbols={"m": "positive"}),
+    "densities ": normals((0, 1), ("m", 1), symbols={"m": "positive"}),
+    "densities compared": normals(*SHIFTED, compare=["ml", {"w1": "x < 0"}, {"w1": "x < 2"}]),
+    "regions compared": normals(([0, 0], [[2, 1], [1, 1]]), ([1, 2], [[1, 0], [0, 1]]), compare=["euclidean"]),
+    "probabilities compared": {"class": [{"poisson": {"rate": rate}} for rate in (1, 3)], "compare": ["ml"]},
+    "densities what-if": normals(*SHIFTED, what_if={"parameter": "w2.mean"}, ask=["error_slope"]),
+    "": normals(*((mean, 1) for mean in range(13)), ask=["priors"]),
 }
 
 
@@ -126,6 +131,30 @@ def test_each_kind_of_problem_gets_its_figures(names):
     found = figures(problems.solve(KINDS[names]))
     assert [figure.name for figure in found] == names.split()
     assert not any(b"Not drawn" in pictures.image(figure, "svg") for figure in found)
+
+
+def test_a_what_if_draws_the_error_and_marks_the_value_found():
+    problem = normals(*SHIFTED, what_if={"parameter": "w1.prior", "point": 1.5}, ask=["flip_values"])
+    decisions, errors = drawn(problem, "what-if").axes
+    priors, drawn_errors = errors.lines[0].get_data()
+    cuts = 1 + np.log(priors / (1 - priors)) / 2
+    assert drawn_errors == pytest.approx(priors * ndtr(-cuts) + (1 - priors) * ndtr(cuts - 2), rel=1e-4)
+    assert labelled(decisions, "value found").get_xdata()[0] == pytest.approx(1 / (1 + math.exp(-1)))
+
+
+def test_compared_rules_are_cut_at_their_own_thresholds():
+    _, strips = drawn(normals(*SHIFTED, compare=[{"w1": "x < 2"}]), "compared").axes
+    assert [bars[0].get_x() for bars in strips.containers[1::2]] == pytest.approx([1, 2])
+    assert strips.get_yticklabels()[1].get_text() == f"given: error {(ndtr(-2) + 0.5) / 2:.4g}"
+
+
+def test_a_symbolic_problem_says_at_which_values_it_is_drawn():
+    problem = {
+        "class": [{"uniform": {"low": 0, "high": 1}}, {"uniform": {"low": "a", "high": 1}}],
+        "symbols": {"a": "positive"},
+    }
+    (figure,) = figures(problems.solve({**problem, "ask": ["error"]}))
+    assert terminal.words(figure.caption).startswith("An example, with a = 1/2.")
 
 
 @pytest.mark.filterwarnings("error")
