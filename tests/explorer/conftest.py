@@ -1,39 +1,14 @@
 """A real `derive explore`, and a headless Chromium that is kept off the network."""
 
-import contextlib
 import re
 import shutil
-import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import httpx
 import pytest
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-OFFLINE += ["--disable-component-update", "--disable-sync"]
+from tests.explorer.launch import OFFLINE, serving
+
 PATIENCE = 60_000  # ms
-
-
-@contextlib.contextmanager
-def _serving(*words, cwd=None):
-    command = [Path(sys.executable).with_name("derive"), "explore", *map(str, words), "--port", "0", "--no-browser"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd)
-    try:
-        yield re.search(r"http://\S+", process.stdout.readline())[0]
-    finally:
-        process.send_signal(signal.SIGINT)
-        try:
-            assert process.wait(30) == 0
-        finally:
-            process.kill()
-            process.stdout.close()
-
-
-@pytest.fixture(scope="session")
-def serving():
-    return _serving
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +18,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def address(folder):
-    with _serving(cwd=folder) as found:
+    with serving(cwd=folder) as found:
         yield found
 
 
@@ -53,8 +28,9 @@ def client(address):
         yield each
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: Playwright holds the thread's event loop, which other tests need."""
     api = pytest.importorskip("playwright.sync_api", reason="the page's tests need playwright: pip install '.[test]'")
     if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("the page's tests need chromium on PATH: apt-get install chromium")

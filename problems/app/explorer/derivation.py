@@ -13,12 +13,14 @@ import tomli_w
 from problems.api import WorkedSolution
 from problems.app.explorer.fields import as_numbers, exactly
 from problems.app.explorer.setup import Setup
+from problems.proofs.theorem import built_in
 from problems.read.fields import choice
 from problems.report import html, output
+from problems.report.commentary import theorems
 from problems.report.document import Content, Document, Figure, Section
 from problems.solution import Solution
 
-_PANE = 29.0  # in em
+_PANE = 28.0  # in em
 _MOST_ROWS_LISTED = 10_000  # more would not fit in a problem file
 
 
@@ -28,7 +30,7 @@ class Download:
     content: bytes
 
 
-def as_html(contents: Iterable[Content], room: float = 42.0) -> str:
+def as_html(contents: Iterable[Content], room: float) -> str:
     return html.fragment(Document("", tuple(contents)), font=False, room=room)
 
 
@@ -37,9 +39,11 @@ def standing(solution: Solution) -> dict[str, Any]:
     every = [solution, *solution.parts.values()]
     open_ = [result.name for each in every for result in each.results if result.unconfirmed]
     return {
+        "checked": sum(len(each.results) for each in every),
         "failed": solution.failed,
         "unconfirmed": open_,
-        "unproved": [doubt for each in every for doubt in each.unproved],
+        "unproved": [doubt for each in every for doubt in each.unproved]
+        + [name for each in every for name in theorems(each) if not built_in(name).proved],
     }
 
 

@@ -30,22 +30,25 @@ def drawing(setup: Setup, span: Span, points: Array, codes: Codes) -> dict[str, 
     clear = clear if clear.any() else ~clear
     top, lower = float(np.exp(logs[:, clear]).max()) or 1.0, float(np.exp(weighted[:, clear]).max()) or 1.0
     curves, scale = np.exp(weighted), [0.0, lower]
-    if setup.state.get("logarithms") and np.isfinite(best := weighted.max(0)).any():
+    best = weighted.max(0)
+    if logarithms := bool(setup.state.get("logarithms") and np.isfinite(best).any()):
         floor = _LOGARITHMS_SHOWN * (best[np.isfinite(best)].min() - np.log(lower)) + np.log(lower) - 1
         curves, scale, weighting = weighted, [floor, np.log(lower)], f"ln({weighting})"
     room = 3 * (scale[1] - scale[0])
-    edges = np.linspace(*span, int(np.clip(2 * np.sqrt(len(codes)), 12, 80)) + 1)
-    histograms = [np.histogram(points[codes == k], edges)[0] / max(1, (codes == k).sum()) for k in range(size)]
+    edges = np.linspace(*span, int(np.clip(1.4 * np.sqrt(len(codes)), 16, 100)) + 1)
+    shares = [np.histogram(points[codes == k], edges)[0] / max(1, (codes == k).sum()) for k in range(size)]
+    histograms = np.array(shares) / (edges[1] - edges[0])
     ends = [-np.inf, *thresholds, np.inf]
     return {
         "x": x,
         "densities": np.minimum(np.exp(logs), 3 * top),
-        "top": top,
+        "top": np.clip(histograms.max(), top, 1.8 * top),
         "weighted": np.clip(curves, scale[0] - room, scale[1] + room),
         "scale": scale,
         "weighting": weighting,
+        "logarithms": logarithms,
         "edges": edges,
-        "histograms": np.array(histograms) / (edges[1] - edges[0]),
+        "histograms": histograms,
         "thresholds": thresholds,
         "regions": [
             {"from": max(low, span[0]), "to": min(high, span[1]), "action": winner}

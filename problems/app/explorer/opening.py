@@ -15,7 +15,7 @@ from sympy import sqrt
 from derive.families import FAMILIES, Model
 from problems.app.explorer.fields import exactly
 from problems.app.explorer.setup import can_draw
-from problems.app.explorer.tables import Kept, kept, with_columns
+from problems.app.explorer.tables import Kept, kept
 from problems.catalogue.index import original
 from problems.errors import InputError
 from problems.learning.simulate import LABEL, simulate
@@ -63,9 +63,12 @@ def lessons() -> dict[str, dict[str, Any]]:
 def of_lesson(name: Any) -> Opening:
     lesson = lessons()[choice(name, lessons())]
     given = lessons()[lesson["like"]]["problem"] if "like" in lesson else lesson["problem"]
-    source = original(given) if isinstance(given, str) else given
+    stated = original(given).table if isinstance(given, str) else given
+    source = {key: stated[key] for key in ("class", "features") if key in stated}
+    if "features" in lesson:
+        source["features"] = lesson["features"]
     if "simulate" in lesson:
-        drawn = simulate(source, lesson["simulate"], seed=lesson.get("seed", 0))  # type: ignore[arg-type]
+        drawn = simulate(source, lesson["simulate"])
         note = "The rows are simulated from the means and covariances that the textbook prints."
         problem = drawn.problem
         table = Numbers(
@@ -74,7 +77,7 @@ def of_lesson(name: Any) -> Opening:
         opening = of_table(table)
     else:
         opening = of_problem(read_problem(source))
-    state = opening.state | {"point": None}
+    state = dict(opening.state)
     for key, value in exactly(lesson.get("state", {})).items():
         state[key] = state[key] | value if isinstance(value, dict) else value
     return replace(opening, state=state)
@@ -105,13 +108,14 @@ def of_problem(problem: Problem) -> Opening:
     if fitted and fitted.estimates.divisor == "n-1":
         origin = Path(problem.origin).name
         table = Numbers(origin, problem.features, fitted.rows, "class", problem.names, fitted.codes, True, fitted.notes)
-        opening = of_table(with_columns(table, list(range(problem.dimension))))
+        opening = of_table(table)
         opening.state["data"] |= {"train": str(len(fitted.rows)), "covariance": fitted.estimates.covariance}
     else:
         opening = Opening(_view(problem.dimension), _BLANK | _classes(problem))
     costs = {f"{r}-{k}": cost for r in range(size) for k, cost in enumerate(problem.loss[r]) if cost != int(r != k)}
     own_priors = not (opening.table and problem.priors == fitted.frequencies)
     changes = {
+        "title": problem.title if "title" in problem.table else "",
         "priors": {"shares": exactly(problem.priors) if own_priors else None, "set": []},
         "costs": exactly(costs),
         "reject": exactly(problem.loss[-1][0]) if problem.reject else "",

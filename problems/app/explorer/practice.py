@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any
 
 from problems.api import WorkedSolution, solve
@@ -12,20 +14,23 @@ from problems.app.explorer.opening import drawable
 from problems.catalogue import index
 from problems.exams.variants import fresh
 from problems.marking.judge import answerable
+from problems.marking.verdict import Verdict
 from problems.read.source import Source
 from problems.report import terminal, worked
 from problems.report.document import Content, Figure, Section
 
 _HINTS = {
-    "numbers": "a number or a formula; separate several with ;",
+    "numbers": "a value, or several separated by ;",
     "thresholds": "all of them, separated by ;",
     "discriminants": "a formula for each class, separated by ;",
     "regions": "such as  {name}: 1 < {x} < 2",
     "surface": "an equation in the features",
-    "surfaces": "an equation for each pair of classes, separated by ;",
+    "surfaces": "an equation for each pair, separated by ;",
     "names": "names, separated by ;",
     "word": "a word",
 }
+_GIVEN_AWAY = re.compile(r'(.*See the step "[^"]*"), which gives (.*)\.')
+_COLUMN = 32.0  # in em
 _REMEMBERED = 16
 _solved: dict[tuple[str, int], WorkedSolution] = {}
 
@@ -56,11 +61,16 @@ def sheet(exercise: Exercise) -> dict[str, Any]:
     solution = exercise.solution()
     return {
         "title": solution.problem.title,
-        "html": as_html(worked.sheet(solution.problem)),
-        "questions": [_question(solution, key) for key in answerable(solution)],
+        "html": as_html(worked.sheet(solution.problem), _COLUMN),
+        "questions": [_question(solution, key) for key in answerable(solution) if not _asked_again(solution, key)],
         "varies": "vary" in exercise.source.table,
         "drawable": bool(drawable(solution.problem)),
     }
+
+
+def _asked_again(solution: WorkedSolution, key: str) -> bool:
+    """A question of the whole problem that one of its parts repeats."""
+    return any(key in part.asked and part[key].latex == solution[key].latex for part in solution.parts.values())
 
 
 def _question(solution: WorkedSolution, key: str) -> dict[str, str]:
@@ -74,18 +84,24 @@ def _question(solution: WorkedSolution, key: str) -> dict[str, str]:
 def marked(exercise: Exercise, answers: Mapping[str, Any]) -> dict[str, Any]:
     solution = exercise.solution()
     verdicts = solution.check({key: typed for key, typed in answers.items() if str(typed).strip()})
-    return {key: {**verdict.json(), "doubtful": not solution[key].verified} for key, verdict in verdicts.items()}
+    return {key: {**_unspoilt(each), "doubtful": not solution[key].verified} for key, each in verdicts.items()}
+
+
+def _unspoilt(verdict: Verdict) -> dict[str, Any]:
+    """The right answer is set apart, so that a student can try again before looking."""
+    found = _GIVEN_AWAY.fullmatch(verdict.explanation)
+    return {**verdict.json(), **({"explanation": f"{found[1]}.", "answer": found[2]} if found else {})}
 
 
 def steps(exercise: Exercise) -> dict[str, Any]:
     solution = exercise.solution()
-    body = solution.document().body
-    given = next((at for at, each in enumerate(body) if isinstance(each, Section) and _title(each) == "Given"), -1)
-    return {"steps": [as_html(step) for step in _cut(body[given + 1 :])], **standing(solution)}
+    stated = worked.sheet(solution.problem)
 
+    def is_on_sheet(content: Content) -> bool:
+        return content in stated or (isinstance(content, Section) and terminal.words(content.title) == "Given")
 
-def _title(section: Section) -> str:
-    return terminal.words(section.title)
+    body = dropwhile(is_on_sheet, solution.document().body)
+    return {"steps": [as_html(step, _COLUMN) for step in _cut(body)], **standing(solution)}
 
 
 def _cut(contents: Iterable[Content]) -> Iterator[list[Content]]:

@@ -45,8 +45,9 @@ def _on_line(key: str, value: float, span: Span) -> dict[str, float]:
 def _in_plane(model: Any, spans: Sequence[Span]) -> Iterator[tuple[str, dict[str, float]]]:
     """No one slider can make the covariance singular."""
     (first, both), (_, second) = model.covariance.tolist()
+    for j, span in enumerate(spans):
+        yield f"mean.{j}", _slider(float(model.mean[j]), *span)
     for j, (own, other) in enumerate([(first, second), (second, first)]):
-        yield f"mean.{j}", _slider(float(model.mean[j]), *spans[j])
         most = max(((spans[j][1] - spans[j][0]) / 5) ** 2, 1.2 * own)
         yield f"covariance.{j}.{j}", _slider(own, both**2 / other, most, step_for(most))
     yield "covariance.0.1", _slider(both, -math.sqrt(first * second), math.sqrt(first * second))

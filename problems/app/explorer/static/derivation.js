@@ -6,14 +6,16 @@ import { button, el, faultBox, fill } from "./dom.js";
 const SETTLE = 120; // ms without a change; a held arrow key then asks once
 
 /** Only what the checks confirmed is called verified. */
-export function showStanding(node, { failed, unconfirmed, unproved }) {
+export function showStanding(node, { checked, failed, unconfirmed, unproved }) {
   const names = (list) => [...new Set(list)].join(", ").replaceAll("_", " ");
   const doubts = [
     failed.length && `✗ Failed its numeric check: ${names(failed)}. Do not trust this solution.`,
     unconfirmed.length && `Not verified: ${names(unconfirmed)}.`,
     unproved.length && `Not proved: ${unproved.join("; ")}.`,
   ].filter(Boolean);
-  say(node, doubts.join(" ") || "✓ Every result is verified by an independent check.", doubts.length ? "doubtful" : "verified");
+  if (doubts.length) say(node, doubts.join(" "), "doubtful");
+  else if (checked) say(node, "✓ Verified by independent numeric checks.", "verified");
+  else say(node, "That is the whole solution.");
 }
 
 export function say(node, words, kind = "") {

@@ -27,7 +27,7 @@ export class LinePlot extends Plot {
   #top(name, needed) {
     const held = this.#tops[name];
     const suits = this.studio.holding ? needed < 1.5 * held : needed < held && needed > 0.55 * held;
-    return (this.#tops[name] = suits ? held : 1.22 * needed);
+    return (this.#tops[name] = suits ? held : 1.15 * needed);
   }
 
   draw(reply) {
@@ -38,11 +38,12 @@ export class LinePlot extends Plot {
     const x = scale(reply.spans[0], [4.2 * unit, width - 0.8 * unit]);
     const upper = scale([0, this.#top("density", reply.top)], [middle - 0.7 * unit, 0.6 * unit]);
     const [floor, peak] = reply.scale;
-    const range = reply.weighting.startsWith("ln") ? [floor, peak + 0.12 * (peak - floor)] : [0, this.#top(reply.weighting, peak)];
+    const range = reply.logarithms ? [floor, peak + 0.12 * (peak - floor)] : [0, this.#top(reply.weighting, peak)];
     const lower = scale(range, [band, middle + 0.8 * unit]);
     const curve = (values, y) => polyline(reply.x.map((at, i) => [at, values[i]]), x, y);
     const curves = (rows, y) => rows.map((values, k) => svg("path", { class: "curve", d: curve(values, y), ...stroke(k) }));
-    const errors = reply.regions.filter(({ action }) => action < reply.names.length).map(({ from, to, action }) =>
+    // On a logarithmic scale an area means nothing.
+    const errors = reply.regions.filter(({ action }) => action < reply.names.length && !reply.logarithms).map(({ from, to, action }) =>
       clipped({ from: x(from), to: x(to) }, lower, reply.weighted.map((values, k) =>
         k !== action && svg("path", { class: "error", d: `${curve(values, lower)}V${band}H${x.from}z`, fill: `url(#hatch-${k})` }))));
     this.scales = [x];
@@ -61,7 +62,7 @@ export class LinePlot extends Plot {
     this.scene.setAttribute("aria-label", `Densities and decision regions. The error is ${percent(reply.error)}.`);
     fill(this.legend,
       reply.names.map((name, k) => el("span", {}, lineKey(stroke(k)), label(name))),
-      el("span", {}, lineKey({ stroke: "url(#hatch-0)", "stroke-width": 12 }), "errors"));
+      !reply.logarithms && el("span", {}, lineKey({ stroke: "url(#hatch-0)", "stroke-width": 12 }), "errors"));
     this.#handles(reply, x, upper);
   }
 

@@ -23,7 +23,7 @@ export class Panel {
     const { studio } = this;
     const { data } = studio.state;
     [this.classes, this.costs, this.point, this.built] = [el("div"), el("div"), el("div"), null];
-    this.add = button("Add a class", () => studio.addClass());
+    this.add = button("Add class", () => studio.addClass());
     this.remove = button("Remove", () => studio.removeClass(), { "aria-label": "Remove the last class" });
     const actions = data ? button("Edit the estimates", () => studio.adoptEstimates()) : [this.add, this.remove];
     fill(this.body,
@@ -70,7 +70,7 @@ export class Panel {
     const prefix = `classes.${k}.`;
     const paths = Object.keys(reply.sliders).filter((path) => path.startsWith(prefix));
     const family = Object.keys(this.studio.state.classes[k]).find((key) => key !== "name");
-    const [first, second] = reply.features.map(label);
+    const [first, second] = reply.features.map((name, j) => label(name.length > 3 ? `x${j + 1}` : name));
     const words = {
       ...WORDS, "mean.0": `mean ${first}`, "mean.1": `mean ${second}`, "covariance.0.1": "covariance",
       "covariance.0.0": `variance ${first}`, "covariance.1.1": `variance ${second}`,
@@ -86,7 +86,7 @@ export class Panel {
     const { controls, studio } = this;
     const rules = Object.keys(look.rules);
     const choice = controls.choice("rule", studio.view === "line" ? "decide by" : "shade by", rules.map((rule) => [rule, ruleName(rule)]));
-    if (studio.view === "line") return box("Rule", true, choice, controls.tick("logarithms", "weighted densities in logarithms"));
+    if (studio.view === "line") return box("Rule", true, choice, controls.tick("logarithms", "draw logarithms below"));
     const key = (rule) => lineKey(surface(rule));
     return box("Surfaces", true,
       choice,
@@ -101,7 +101,7 @@ export class Panel {
     const rows = names.flatMap((truth, k) => names.map((decided, r) =>
       (r !== k || `${r}-${k}` in studio.state.costs)
         && controls.number(`costs.${r}-${k}`, `deciding ${label(decided)} when it is ${label(truth)}`, { whose: "costs", stacked: true })));
-    return [rows, studio.view === "line" && controls.number("reject", "a reject costs", { slider: false, placeholder: "no rejects" })];
+    return [rows, studio.view === "line" && controls.number("reject", "reject cost", { slider: false, placeholder: "no rejects" })];
   }
 
   #sample() {

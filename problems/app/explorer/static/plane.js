@@ -43,7 +43,7 @@ export class PlanePlot extends Plot {
         each(({ ellipses }, k) => ellipses.map((ring, i) => svg("path", { d: lines([ring]), fill: "none", stroke: colour(k), "stroke-width": i ? 1 : 1.8 }))),
         scans.map(([rule, edges]) => svg("path", { class: `scan ${rule}`, d: lines(edges), ...scanned(rule) })),
         surfaces.map(([rule, curves]) => svg("path", { class: `surface ${rule}`, d: lines(curves), ...surface(rule) })),
-        each(({ outposts }, k) => outposts.map(([a, b]) => text(u(a), v(b), label(reply.names[k]), { class: "outpost" })))),
+        each(({ outposts }, k) => outposts.map(([a, b]) => text(u(a), v(b), label(reply.names[k]), { class: "outpost", "text-anchor": a > 920 ? "end" : a < 80 ? "start" : "middle" })))),
       svg("rect", { x: x.from, y: y.to, width: x.to - x.from, height: y.from - y.to, fill: "none", stroke: INK }),
       axisAcross(x, y.from, label(reply.features[0])),
       axisUp(y, x, label(reply.features[1])));

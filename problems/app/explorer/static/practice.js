@@ -21,13 +21,15 @@ export class Practice {
     this.list = el("div", { class: "problems" });
     this.fault = faultBox();
     this.sheet = el("div");
+    this.questions = el("div");
     this.standing = el("p", { class: "standing", role: "status" });
     this.next = button("Show the next step", () => this.#reveal(this.#wantedSteps + 1), { class: "primary" });
     this.steps = el("div");
     this.node = el("div", { class: "practice", id: "practice-view", hidden: true },
       el("section", { class: "panel", "aria-label": "Problems" }, this.search, this.list),
       el("section", { class: "exercise", "aria-label": "Exercise" }, this.fault, this.sheet),
-      el("section", { class: "steps", "aria-label": "Solution", tabindex: 0 },
+      el("section", { class: "steps", "aria-label": "Answers and solution", tabindex: 0 },
+        this.questions,
         el("div", { class: "top" },
           el("div", { class: "buttons" }, this.next, button("Show all", () => this.#reveal(Infinity)), button("Hide", () => this.#reveal(0))),
           this.standing),
@@ -81,9 +83,9 @@ export class Practice {
         variant > 0 && button("As written", () => this.#open(name, 0)),
         drawable && button("Open in the picture", draw),
         variant > 0 && el("span", { class: "hint" }, `variant ${variant}`)),
-      statement,
-      questions.length ? this.#form(questions) : el("p", { class: "hint" }, "There is nothing to mark here. Work it on paper, then uncover the solution."));
-    this.sheet.parentNode.scrollTop = 0;
+      statement);
+    fill(this.questions, questions.length ? this.#form(questions) : el("p", { class: "hint" }, "There is nothing to mark here. Work it on paper, then uncover the solution."));
+    this.sheet.parentNode.scrollTop = this.questions.parentNode.scrollTop = 0;
     if (refocus) this.sheet.querySelector("button")?.focus();
   }
 
@@ -150,6 +152,7 @@ function judge(node, found) {
     el("b", {}, VERDICTS[found.verdict], found.mistake && `: ${found.mistake.replaceAll("-", " ").replace("+", " and ")}`),
     Boolean(found.read_as) && el("p", { class: "read-as" }, `Read as: ${found.read_as}`),
     found.explanation !== "Correct." && el("p", {}, found.explanation),
+    Boolean(found.answer) && el("details", {}, el("summary", {}, "The right answer"), el("p", {}, found.answer)),
     found.doubtful && el("p", {}, "The program's own answer was not confirmed by its check, so do not rely on this verdict."),
   ] : []);
 }

@@ -7,7 +7,7 @@ const COLUMNS = {
   euclidean: "Euclidean",
   mahalanobis: "Mahalanobis",
   density: "density",
-  score: "discriminant",
+  score: "g",
   posterior: "posterior",
   risk: "risk",
 };
@@ -37,6 +37,7 @@ export class Readout {
     const atPoint = this.tab === "point";
     for (const [name, tab] of Object.entries(this.tabs)) tab.ariaPressed = String(name === this.tab);
     this.node.classList.toggle("tall", reply.actions.length > 4);
+    this.node.style.setProperty("--rows", Math.max(3, reply.actions.length));
     this.toggle.hidden = atPoint;
     this.hint.textContent = atPoint ? "" : `${reply.size} ${reply.source}; row: decision, column: true class`;
     fill(this.sheets, atPoint ? probe(reply) : this.#matrices(reply));
@@ -79,10 +80,10 @@ function probe({ probe: found, names, actions }) {
   const cell = (key, r) => el("td", { class: decides(key, r) ? "best" : null }, r in values[key] ? number(values[key][r]) : "");
   return [
     el("table", { class: "probe" },
-      el("caption", {}, "At ", el("b", {}, `(${at.map((each) => number(each, 8)).join(", ")})`), values.euclidean && ": distances, " , values.euclidean ? "and " : ": ", "g = ln(prior × density)"),
-      el("thead", {}, el("tr", {}, el("td"), columns.map((key) => el("th", { scope: "col" }, key === "score" ? "g" : COLUMNS[key])))),
+      el("caption", {}, "At ", el("b", {}, `(${at.map((each) => number(each, 8)).join(", ")})`), values.euclidean ? ": distances, and " : ": ", "g = ln(prior × density)"),
+      el("thead", {}, el("tr", {}, el("td"), columns.map((key) => el("th", { scope: "col" }, COLUMNS[key])))),
       el("tbody", {}, actions.map((name, r) => el("tr", {}, el("th", { scope: "row" }, r < names.length ? className(name, r) : name), columns.map((key) => cell(key, r)))))),
     el("dl", { class: "decisions" }, Object.entries(decisions).map(([rule, best]) =>
-      figure(ruleName(rule), (best.length > 1 ? "tie: " : "") + best.map((r) => label(actions[r])).join(", "), rule))),
+      figure(`${ruleName(rule)} decides`, (best.length > 1 ? "tie: " : "") + best.map((r) => label(actions[r])).join(", "), rule))),
   ];
 }

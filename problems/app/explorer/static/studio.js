@@ -67,11 +67,12 @@ export class Studio {
     this.#lastEdited = "";
     this.panel.lessons.value = lesson?.name ?? "";
     this.note.classList.remove("past");
-    fill(this.note, lesson ? [el("b", {}, `${lesson.title}. `), lesson.note] : this.plot.advice(state));
+    const title = lesson?.title ?? state.title;
+    fill(this.note, title ? el("b", {}, `${title}. `) : null, lesson?.note ?? this.plot.advice(state));
     this.panel.rebuild();
     this.panel.node.scrollTop = 0;
     this.plot.reset();
-    this.readout.tab = state.point ? "point" : "matrices";
+    this.readout.tab = lesson && state.point ? "point" : "matrices";
     this.changed({ era: true });
   }
 
@@ -148,7 +149,7 @@ export class Studio {
     const { names, features, estimates, sliders } = this.reply;
     const classes = names.map((name, k) => ({ name, normal: estimates[k].normal }));
     const priors = { shares: names.map((_, k) => sliders[`prior.${k}`].text), set: [] };
-    this.open({ ...this.state, data: null, classes, features, priors });
+    this.open({ ...this.state, title: "", data: null, classes, features, priors });
   }
 
   #zoom(factor) {

@@ -1,0 +1,26 @@
+"""Starting a real `derive explore`, and the flags that keep Chromium off the network."""
+
+import contextlib
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+OFFLINE += ["--disable-component-update", "--disable-sync"]
+
+
+@contextlib.contextmanager
+def serving(*words, cwd=None):
+    command = [Path(sys.executable).with_name("derive"), "explore", *map(str, words), "--port", "0", "--no-browser"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd)
+    try:
+        yield re.search(r"http://\S+", process.stdout.readline())[0]
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+            process.stdout.close()
