@@ -205,6 +205,14 @@ class Sensitivity:
 
     def _change(self, state: Callable[[Analysis], int], state_at: Callable, low: Expr, high: Expr, below: int) -> Expr:
         """A sign that the symbolic derivation needs, and that turns in the bracket, gives the closed form."""
+
+        def halved(low: Expr, high: Expr, times: int) -> tuple[Expr, Expr]:
+            for _ in range(times):
+                middle = (low + high) / 2
+                low, high = (middle, high) if state_at(middle) == below else (low, middle)
+            return low, high
+
+        low, high = halved(low, high, 4)
         candidates = set()
         for side in (low, high):
             try:
@@ -225,9 +233,7 @@ class Sensitivity:
                 centre, reach = Rational(to_float(root)), (abs(low) + abs(high)) / 10**13
                 if state_at(centre - reach) == below != state_at(centre + reach):
                     return root
-        for _ in range(40):
-            middle = (low + high) / 2
-            low, high = (middle, high) if state_at(middle) == below else (low, middle)
+        low, high = halved(low, high, 38)
         return Approximate(to_float((low + high) / 2), to_float(high - low), "bisection")
 
 

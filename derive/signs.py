@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 
-from sympy import Dummy, Expr, Mul, S, Symbol, log, minimal_polynomial, together
+from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, log, minimal_polynomial, together
 
 from derive.balls import PRECISIONS, ball, to_float
 from derive.cases import Fork, current, doubt
 from derive.errors import Undecided
 from derive.estimates import Approximate
-from derive.logarithms import factored, over_coprime_basis
+from derive.logarithms import factored, multiplied_out, over_coprime_basis
 from derive.special import Phi
 
 __all__ = ["ascending", "ball", "compare", "is_zero", "larger", "sign", "smaller", "to_float"]
@@ -79,8 +79,15 @@ def is_zero(expression: Expr) -> bool:
         return True
     if rest.count_ops() > 200:
         return False
-    if over_coprime_basis(together(rest).as_numer_denom()[0]) == 0:
+    if (rest := over_coprime_basis(together(rest).as_numer_denom()[0])) == 0:
         return True
+    nested = [each for each in rest.atoms(Pow) if each.exp == S.Half and not each.base.is_Atom]
+    if rest.is_number and 0 < len(nested) <= 2:
+        # a + b sqrt(c) is zero if a and b differ in sign and their squares balance.
+        root = max(nested, key=lambda each: (each.count_ops(), default_sort_key(each)))
+        a, b = rest.as_independent(root, as_Add=True)
+        if not (b := multiplied_out(b / root)).has(root) and ball(a * b, PRECISIONS[1]) < 0:
+            return is_zero(a**2 - b**2 * root.base)
     unknown = Dummy()
     small_surd = rest.is_number and rest.count_ops() < 30 and rest.is_algebraic
     return bool(small_surd and minimal_polynomial(rest, unknown) == unknown)
