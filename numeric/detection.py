@@ -56,7 +56,8 @@ def _randomized(curve: Curve, balance: Balance, level: float, strict: Estimate, 
     (low, low_error), (high, high_error) = balance.excess(strict), balance.excess(loose)
     if curve.sampled and np.isfinite(level) and (low > -low_error or high < high_error):
         raise Inconclusive("simulation cannot tell at which level the test switches")
-    if high - low <= low_error + high_error:
+    # Where the second class has no density, further false alarms would buy no detection.
+    if high - low <= low_error + high_error or (level == -np.inf and not balance.miss):
         share, doubt = float(level == np.inf), 0.0
     else:
         share = 0.0 if low >= -low_error else 1.0 if high <= high_error else -low / (high - low)

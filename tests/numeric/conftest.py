@@ -4,7 +4,7 @@ import pytest
 
 @pytest.fixture
 def within():
-    """Asserts that an estimate's error bounds its distance from the truth, and is itself at most `tight`, relatively."""
+    """Asserts that an estimate's error bounds its distance from the truth, and is at most `tight` of it."""
 
     def check(estimate, truth, tight=1e-10):
         truth = np.array(truth, float)

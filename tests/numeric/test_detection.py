@@ -42,6 +42,10 @@ def test_neyman_pearson_randomizes(within):
     within(experiment.confusion_again()[1], [0.05, 0.05 * np.exp(2)])
 
 
+def test_neyman_pearson_spends_no_false_alarm_in_vain(within):
+    within(trial(uniform(0, 10), uniform(9, 12), rule=NeymanPearson(0.3)).confusion(), [[0.9, 0], [0.1, 1]])
+
+
 def test_minimax(within):
     golden = (5**0.5 - 1) / 2  # exp(-threshold), from u + u² = 1
     experiment = trial(exponential(1), exponential(2), rule=Minimax())

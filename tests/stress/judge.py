@@ -22,7 +22,7 @@ def _raise_hang(*_):
     raise Hang
 
 
-def _differences(case, results):
+def differences(case, results):
     claimed = np.array(results["confusion"]["value"], float)
     own = np.array(results["confusion"].get("uncertainty") or 0, float)
     own = np.nan_to_num(own)
@@ -77,7 +77,7 @@ def judge(seed, seconds=30):
         return "traceback", traceback.format_exc(-4)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    if differences := list(_differences(case, results)):
+    if differences := list(differences(case, results)):
         return "wrong", "; ".join(differences)
     if failed := [check for name in results for check in solution[name].checks if not check.passed]:
         return "failed its check", str(failed[0])

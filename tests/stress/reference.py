@@ -106,7 +106,7 @@ def on_counts(case, level):
 
 
 def _along_rays(case, gains, truth, directions):
-    """For rays from the true class's mean: the mass of each decision, with the radius cut wherever two classes cross."""
+    """The mass of each decision along rays from the true class's mean, cut wherever two classes cross."""
     d, polynomials = directions.shape[1], []
     for law in case.classes:
         whitener = mp.eye(d) if case.rule == "euclidean" else law.root**-1
