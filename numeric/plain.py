@@ -138,7 +138,7 @@ def plain_feature(column: Floats, codes: Codes, priors: Floats) -> tuple[float, 
         return 1 - priors.max(), 0.0
     deviations = np.sqrt(np.maximum(variances, 1e-12 * (means.var() + variances.max())))[:, None]
     centres = (means - means.mean())[:, None]
-    grid = np.unique(centres + deviations * np.linspace(-8, 8, max(400, 8000 // len(means))))
+    grid = np.unique(centres + deviations * np.linspace(-8, 8, max(100, 8000 // len(means))))
     heights = priors[:, None] * np.exp(-(((grid - centres) / deviations) ** 2) / 2) / (deviations * np.sqrt(2 * np.pi))
     within = variances @ (class_counts(codes) - 1) / len(codes)
     return np.trapezoid(heights.sum(axis=0) - heights.max(axis=0), grid), np.sqrt(max(1 - within / column.var(), 0))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.estimator import Classifier, Codes, DataError, Floats, class_counts
+from numeric.estimator import Classifier, Codes, DataError, Floats, blocks, class_counts
 from numeric.moments import RANK_TOLERANCE, class_moments, is_constant
 
 
@@ -25,12 +25,20 @@ def _normal_error(means: Floats, variances: Floats, priors: Floats) -> float:
         roots = np.append([q / a, c / q], 0.0)
     cuts = np.unique(roots[np.isfinite(roots)])
     inside = np.concatenate([[cuts[0] - 1], (cuts[1:] + cuts[:-1]) / 2, [cuts[-1] + 1]])[:, None]
-    winners = (np.log(priors / s) - 0.5 * ((inside - m) / s) ** 2).argmax(axis=1)
-    ends, error = [-math.inf, *cuts, math.inf], 0.0
+    winners = np.concatenate(
+        [
+            (np.log(priors / s) - ((inside[part] - m) / s) ** 2 / 2).argmax(axis=1)
+            for part in blocks(len(inside), len(m))
+        ]
+    )
+    changes = np.diff(winners) != 0
+    ends, winners, error = [-math.inf, *cuts[changes], math.inf], winners[np.append(True, changes)], 0.0
     for low, high, winner in zip(ends, ends[1:], winners):
         for k in range(len(m)):
             if k != winner:
-                near, far = sorted(math.copysign(1, low + high - 2 * m[k]) * (end - m[k]) / s[k] for end in (low, high))
+                near, far = (low - m[k]) / s[k], (high - m[k]) / s[k]
+                if far < -near:  # mirror it into the upper tail, where erfc keeps its digits
+                    near, far = -far, -near
                 error += priors[k] * (math.erfc(near / math.sqrt(2)) - math.erfc(far / math.sqrt(2))) / 2
     return float(error)
 

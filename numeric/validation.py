@@ -52,7 +52,20 @@ class Predictions:
 
     def log_odds(self, k: int) -> Floats:
         """Of class k against the rest. Unlike posteriors, these do not round to 1 and tie."""
-        return self.scores[k] - np.logaddexp.reduce(np.delete(self.scores, k, axis=0), axis=0)
+        if len(self.scores) == 2:
+            return self.scores[k] - self.scores[1 - k]
+        leader, rest, everyone = self._totals
+        with np.errstate(divide="ignore", invalid="ignore"):
+            others = np.where(leader == k, rest, everyone + np.log1p(-np.exp(self.scores[k] - everyone)))
+        return self.scores[k] - others
+
+    @cached_property
+    def _totals(self) -> tuple[Codes, Floats, Floats]:
+        """The leading class, and the log of the summed weights without it and with it."""
+        leader, trailing = self.scores.argmax(axis=0), self.scores.copy()
+        np.put_along_axis(trailing, leader[None], -np.inf, axis=0)
+        rest = np.logaddexp.reduce(trailing, axis=0)
+        return leader, rest, np.logaddexp(rest, self.scores.max(axis=0))
 
 
 def _collect(

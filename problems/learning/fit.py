@@ -29,7 +29,7 @@ from problems.solution import Solution
 if TYPE_CHECKING:
     from problems.report.document import Document
 
-MOST_FEATURES = 1000
+MOST_FEATURES, MOST_CLASSES = 1000, 200
 MOST_COVARIANCE_ENTRIES = 20_000_000
 # Decisions are kept for every row; the scores, for ROC curves and checks, only for a sample of a large table.
 ALL_SCORES, SAMPLED_ROWS = 400_000, 20_000
@@ -123,6 +123,9 @@ class Fit(Outcome):
     def __init__(self, table: Numbers, options: Options, new: Numbers | None = None) -> None:
         self.table, self.options, self.new = table, options, new
         d, size = len(table.names), len(table.classes)
+        if size > MOST_CLASSES:
+            found = f"column {table.label} has {size} different labels, and the limit is {MOST_CLASSES}"
+            raise InputError(f"{table.origin}: {found}; name the column of classes with --label")
         if d > MOST_FEATURES or size * d * d > MOST_COVARIANCE_ENTRIES:
             limit = f"{MOST_FEATURES} features, and {MOST_COVARIANCE_ENTRIES:,} for classes x features²"
             raise InputError(f"{table.origin}: the limit is {limit}; choose some with --features")

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
+from timing import cold_start, command, seconds
 
 import numeric
 from numeric.estimator import quietly
-from tests.benchmarks.timing import cold_start, command, seconds
 
 PEERS = {
     "LDA": [LinearDiscriminantAnalysis(solver=solver) for solver in ("lsqr", "eigen")],
@@ -70,7 +70,7 @@ def rows():
             yield f"derive {name}, {10 * n:,} x 4", large, "a tenth of the rows", small, 0.1
 
 
-if __name__ == "__main__":  # python -m tests.benchmarks.learning
+if __name__ == "__main__":  # python tests/benchmarks/learning.py
     with tempfile.TemporaryDirectory() as folder:
         growth = int(subprocess.check_output([sys.executable, "-c", GROWTH, "iris", saved(folder, 1_000_000)]))
     print(f"derive fit, 1,000,000 x 4: peak memory grows by {growth / 32e6:.1f} times the array")

@@ -116,6 +116,13 @@ def test_the_632_plus_formula():
     assert Bootstrap(0.2, 0.1, 0.5, 100).error == pytest.approx(0.368 * 0.2 + 0.632 * 0.1)
 
 
+@pytest.mark.parametrize("model", [QDA(), KNN()], ids=repr)
+def test_log_odds_against_the_rest(model):
+    found = cross_validate(model, X, y)
+    expected = found.scores[1] - np.logaddexp(found.scores[0], found.scores[2])
+    np.testing.assert_allclose(found.log_odds(1), expected, atol=1e-9)
+
+
 def test_confusion_has_a_row_for_each_decision():
     found = cross_validate(NearestMean(), WINE.values, WINE.codes)
     assert (confusion(found) == confusion_matrix(found.truth, found.decided).T).all()
