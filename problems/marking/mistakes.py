@@ -100,6 +100,7 @@ class Trail:
         self._shifts: dict[Solution, Expr] = {}  # what scaling the weights took from each score
         continuous = self.problem.dimension == 1 and not self.problem.models[0].discrete
         self._on_line = continuous and not self.problem.symbols
+        self._harmless: dict[int, bool] = {}
         self._found: dict[int, list[tuple[str, Any]]] = {}
 
     def _unscaled(self, solved: Solution) -> Any:
@@ -177,6 +178,12 @@ class Trail:
         return forms.value(tree, self.solution[self.quantity].shape, self.problem)
 
     def is_right(self, tree: Any) -> bool:
+        """Whether one of the kept answers is the right one after all."""
+        if id(tree) not in self._harmless:
+            self._harmless[id(tree)] = self._agrees(tree)
+        return self._harmless[id(tree)]
+
+    def _agrees(self, tree: Any) -> bool:
         right = self.solution[self.quantity]
         if tree == right.tree or self.problem.symbols:
             return bool(tree == right.tree)

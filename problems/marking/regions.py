@@ -177,7 +177,7 @@ class Inequalities:
                     return WRONG
             if not (worst := min(worst, grade)):
                 return WRONG
-        if (key := ("where", *where.values())) not in scope.memory:
+        if (key := ("where", *where.items())) not in scope.memory:
             places = map(scope.symbols_at, points)
             scope.memory[key] = [{k for k, region in where.items() if holds(region, place)} for place in places]
         for at, true in enumerate(scope.memory[key]):
