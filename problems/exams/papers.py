@@ -27,7 +27,7 @@ from problems.solution import Solution
 
 MOST_VARIANTS = 500
 MOST_PROBLEMS = 20
-MOST_FILES = 2000  # variants times problems
+MOST_FILES = 600  # variants times problems; Typst holds all their pages in memory
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -52,4 +53,16 @@ def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) ->
         while running:
             yield running.popleft().result()
     finally:
+        _stop(pool)
+
+
+def _stop(pool: ProcessPoolExecutor) -> None:
+    """A second Ctrl-C while the workers finish would leave them waiting for ever, so it is ignored meanwhile."""
+    handler = (
+        signal.signal(signal.SIGINT, signal.SIG_IGN) if threading.current_thread() is threading.main_thread() else None
+    )
+    try:
         pool.shutdown(cancel_futures=True)
+    finally:
+        if handler is not None:
+            signal.signal(signal.SIGINT, handler)
