@@ -15,7 +15,7 @@ from derive.errors import Refusal
 from derive.notation import tex
 from derive.rules import BY_DISTANCE, Bayes, MaximumLikelihood, Typed
 from derive.setting import Setting
-from derive.steps import Math, Plain, listed, prose
+from derive.steps import Math, listed, prose
 from numeric.estimate import Array, Inconclusive
 from numeric.model import MultiNormal
 from problems.errors import InputError
@@ -280,13 +280,7 @@ class _Chooser:
         what = (
             f"the decision at each value of the feature, and the {self.measure}," if on_line else f"the {self.measure}"
         )
-        figure = _figure("what-if", "", draw)
-        yield replace(
-            figure,
-            caption=prose(
-                f"How {what} change{'s' * (not on_line)} with $\\theta$, which is ", Plain(problem.what_if_label), "."
-            ),
-        )
+        yield _figure("what-if", rf"How {what} change{'s' * (not on_line)} with the parameter $\theta$.", draw)
 
     def of_posteriors(self) -> Iterator[Figure]:
         problem, loss = self.problem, self.witness.loss
