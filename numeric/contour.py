@@ -103,11 +103,8 @@ class Form:
             s = step if low < step < high else s / 8 if low == 0 else (low + high) / 2
         return s, curvature**-0.5
 
-    def tail(self, tolerance: float = 1e-12, capped: bool = False) -> Tail:
-        """P(Q > 0); or, if `capped`, E min(1, exp Q), whose integrand has the further factor 1/(1 - s).
-
-        Halving the step squares the error, so the result is far better than the tolerance.
-        """
+    def tail(self, capped: bool = False) -> Tail:
+        """P(Q > 0); or, if `capped`, E min(1, exp Q), whose integrand has the further factor 1/(1 - s)."""
         if not capped and self.supremum <= 0:
             return Tail(0.0, 0.0)
         s, width = self.saddle(capped)
@@ -116,14 +113,12 @@ class Form:
             return Tail(0.0, FLOOR, saddle=s)
         first = -math.copysign(_LEAN, self.vertex)
         for lean in (first, -first, 0.0):
-            found = self._trapezoid(s, width, peak, lean, tolerance, capped)
+            found = self._trapezoid(s, width, peak, lean, capped)
             if found:
                 return found
         raise Inconclusive("the contour integral for a quadratic form did not converge")
 
-    def _trapezoid(
-        self, s: float, width: float, peak: float, lean: float, tolerance: float, capped: bool
-    ) -> Tail | None:
+    def _trapezoid(self, s: float, width: float, peak: float, lean: float, capped: bool) -> Tail | None:
         def terms(u: Array) -> tuple[Array, Array]:
             sinh, cosh = np.sinh(u), np.cosh(u)
             path = s + width * (1j * sinh + lean * (cosh - 1))
@@ -148,7 +143,7 @@ class Form:
         far = np.abs(path[-1])
         rounding = 4 * EPS * size * (8 + len(self.square) + abs(peak) + 2 * abs(self.constant) * density / size)
         for _ in range(6):
-            if abs(total - coarse) <= tolerance * total + rounding:
+            if abs(total - coarse) <= 1e-12 * total + rounding:
                 scale = math.exp(peak + math.log(width / (math.pi * s * (1 - s * capped))))
                 error = (abs(total - coarse) + rounding) * scale + FLOOR
                 return Tail(total * scale, error, density * scale, s, width, lean, far)

@@ -191,6 +191,9 @@ class Count(Continuous):
             return self.evaluate(np.asarray(x, float))[0]
 
     def evaluate(self, x: Array) -> tuple[Array, Array]:
+        if len(x) > 1000 and 0 <= x.min() <= x.max() < len(x) / 4 and ((whole := x.astype(int)) == x).all():
+            logs, noise = self.evaluate(np.arange(x.max() + 1))  # each value once
+            return logs[whole], noise[whole]
         terms = self.terms(x)
         inside = (x >= self.low) & (x <= self.high) & (x == np.floor(x))
         noise = 2 * EPS * (2 + sum(np.abs(term) for term in terms)) + self.sensitivity(x)

@@ -41,11 +41,8 @@ def scan_points(models: Sequence[Model], hints: Sequence[float] = ()) -> Array:
         for _, part in model.parts():
             centre, width = part.bulk
             points += [centre - width * _NEAR, centre + width * _NEAR]
-            if len(part.kinks) and not part.discrete:
-                steps = width * (np.append(_CLOSE, 1 / _FAR) if 0 in part.kinks else _CLOSE)
-                points += [part.grid, (part.kinks[:, None] + np.append(-steps, steps)).ravel()]
-            elif not part.discrete and "grid" in type(part).__dict__:
-                points.append(part.grid)
+            steps = width * (np.append(_CLOSE, 1 / _FAR) if 0 in part.kinks else _CLOSE)
+            points += [part.grid, (part.kinks[:, None] + np.append(-steps, steps)).ravel()]
     points = [spaced(np.unique(np.concatenate([*points, -width * _FAR, width * _FAR])))]
     if len(hints):
         claimed = np.sort(np.array(hints, float))

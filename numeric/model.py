@@ -119,9 +119,9 @@ class Model:
     def grid(self) -> Array:
         """Points close enough together to follow the shape of the log density."""
         marks = self.landmarks()
-        steps = self.bulk[1] * np.concatenate([-_INWARD, _INWARD]) * (not self.flat)
+        steps = self.bulk[1] * np.concatenate([-_INWARD, _INWARD])
+        # A margin can turn just beside a kink, where no point on the far side would show it.
         near = (self.kinks[:, None] + steps).ravel()
-        near = near[(near > self.low) & (near < self.high)]
         points = np.concatenate([self.outline, (marks[1:] + marks[:-1]) / 2, near])
         return np.union1d(points[~np.isin(points, self.kinks)], beside(self.kinks))
 
@@ -224,9 +224,13 @@ class Independent(Model):
         return np.where(np.isnan(total), -np.inf, total)
 
     def evaluate(self, x: Array) -> tuple[Array, Array]:
-        logs, noise = map(np.array, zip(*(part.evaluate(column) for part, column in zip(self.components, x.T))))
-        outside = ((logs == -np.inf) & (noise == 0)).any(0)
-        return np.where(outside, -np.inf, logs.sum(0)), np.where(outside, 0, (noise + EPS * np.abs(logs)).sum(0))
+        total, doubt, outside = np.zeros(len(x)), np.zeros(len(x)), np.zeros(len(x), bool)
+        for part, column in zip(self.components, x.T):
+            logs, noise = part.evaluate(column)
+            total += logs
+            doubt += noise + EPS * np.abs(total)
+            outside |= (noise == 0) & (logs == -np.inf)
+        return np.where(outside, -np.inf, total), np.where(outside, 0, doubt)
 
     def sample(self, rng: np.random.Generator, n: int) -> Array:
         return np.column_stack([component.sample(rng, n) for component in self.components])

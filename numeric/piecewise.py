@@ -106,7 +106,9 @@ class Piecewise(Model):
 
     @cached_property
     def grid(self) -> Array:
-        cuts = self._cuts[(self._cuts > self.outline[0]) & (self._cuts < self.outline[-1])]
+        # Quadrature has already found where the formula wiggles.
+        table = self.cumulative
+        cuts = (table.cuts[:-1, None] + np.diff(table.cuts)[:, None] * np.arange(8) / 8)[table.masses > 1e-9].ravel()
         apart = np.abs(cuts[:, None] - self.kinks).min(1, initial=np.inf) > 1e-3 * self.bulk[1]
         return np.union1d(super().grid, cuts[apart & (not self.flat)])
 

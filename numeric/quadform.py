@@ -37,7 +37,6 @@ class Quadric:
     """A quadratic function of a normal vector."""
 
     form: Form
-    coarseness: float  # the relative rounding of `bordered`
 
     @property
     def bordered(self) -> Array:
@@ -64,7 +63,7 @@ class Quadric:
             matrix = side * self.bordered
             matrix[0, 0] -= side * level
             value, error = tail_by_fraction(matrix, tail)
-            shift += self.coarseness * np.abs(matrix).max()
+            shift = 2 * shift + 4 * EPS * np.abs(matrix).sum()
         if abs(form.supremum) < 100 * shift:
             # The region is about to appear or vanish, so a derivative says nothing.
             error += (form + 2 * shift).tail().value - (form + -2 * shift).tail().value
@@ -77,7 +76,6 @@ class LogRatio(Quadric):
 
     def __init__(self, first: MultiNormal, second: MultiNormal, truth: MultiNormal) -> None:
         self.first, self.second, self.truth = first, second, truth
-        self.coarseness = first.noise + second.noise + truth.noise
         gap = first.log_peak - second.log_peak
         self.own = truth is first or truth is second
         if self.own:
@@ -181,7 +179,7 @@ def difference_tail(ratios: Sequence[LogRatio], again: bool) -> tuple[float, flo
             places = np.append(0, np.arange(start, start + d))
             matrix[np.ix_(places, places)] += sign * ratio.bordered
         value, error = tail_by_fraction(matrix, tail)
-        shift += 2 * sum(ratio.truth.noise for ratio in ratios) * np.abs(matrix).max()
+        shift = 2 * shift + 4 * EPS * np.abs(matrix).sum()
     return value, error + shift * (2 * tail.density + value)
 
 
@@ -213,7 +211,7 @@ def _two_in_space(first: MultiNormal, second: MultiNormal, priors: Array) -> flo
     """∫ min(P₁f₁, P₂f₂) is P₁ times the first class's mean of min(1, P₂f₂ / P₁f₁)."""
     stretch, shift, _ = diagonalized(first, second)
     gap = first.log_peak - second.log_peak + math.log(priors[0] / priors[1])
-    return float(min(priors[0] * (-own_form(stretch, shift, gap)).tail(1e-7, capped=True).value, priors.min()))
+    return float(min(priors[0] * (-own_form(stretch, shift, gap)).tail(capped=True).value, priors.min()))
 
 
 def _checked(means: Any, covariances: Any, priors: Any) -> tuple[Array, Array, Array]:

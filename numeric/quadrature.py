@@ -36,7 +36,7 @@ def _lobatto(n: int) -> tuple[Array, Array]:
 NODES, WEIGHTS = gauss(20)
 _CHECK_NODES, _CHECK_WEIGHTS = _lobatto(17)
 _BOTH = np.concatenate([NODES, _CHECK_NODES])
-_QUARTERS = np.linspace(0, 1, 5)
+_QUARTERS, _SIXTEENTHS = np.arange(1, 4) / 4, np.arange(1, 16) / 16
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,9 @@ def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array,
         for rows, end, t in ((np.isin(a, soft), a, _BOTH), (np.isin(b, soft), b, _BOTH - 1)):
             x[rows] = end[rows, None] + width[rows] * t * np.abs(t)
             log_dx[rows] = np.log(2 * width[rows] * np.abs(t))
-    x = np.minimum(np.maximum(x, np.nextafter(a, b)[:, None]), np.nextafter(b, a)[:, None])
+    # The ends are sampled from just inside, where a density that is infinite at zero is still a number.
+    inset = np.minimum(1e-307, (b - a) / 4)
+    x = np.minimum(np.maximum(x, np.nextafter(a + inset, b)[:, None]), np.nextafter(b - inset, a)[:, None])
     values, noise = (v.reshape(-1, *x.shape) for v in f(x.ravel(), log_dx.ravel()))
     n = len(NODES)
     fine = values[..., :n] @ WEIGHTS
@@ -72,7 +74,10 @@ def _split(a: Array, b: Array, edges: Array, rungs: int, events: Array) -> tuple
     ladder = 0.25 ** np.arange(1, rungs + 1)
     at_low, at_high = np.isin(a, edges), np.isin(b, edges)
     width = (b - a)[:, None]
-    inner = [a[:, None] + width * _QUARTERS[1:-1], a[at_low, None] + width[at_low] * ladder]
+    inner = [a[:, None] + width * _QUARTERS, a[at_low, None] + width[at_low] * ladder]
+    # A panel that spans many powers of ten is cut in proportion as well.
+    wide = (np.sign(a) == np.sign(b)) & (np.abs(np.log(np.abs(b / a))) > 4)
+    inner.append(a[wide, None] * (b / a)[wide, None] ** _SIXTEENTHS)
     inner.append(b[at_high, None] - width[at_high] * ladder)
     cuts = np.unique(np.concatenate([a, b, events, *(points.ravel() for points in inner)]))
     cuts = cuts[(np.abs(cuts) > 1e-306) | np.isin(cuts, np.append(a, b))]

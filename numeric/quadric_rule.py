@@ -31,7 +31,6 @@ class _Fitted(Quadric):
         self.matrix = np.block([[centre, linear], [linear[:, None], square]])
         squares, self.axes = np.linalg.eigh(square)
         self.form = Form(squares, linear @ self.axes, np.zeros(d), (linear @ self.axes) ** 2, float(centre))
-        self.coarseness = 8 * EPS * d
 
     @property
     def bordered(self) -> Array:

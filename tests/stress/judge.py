@@ -77,8 +77,8 @@ def judge(seed, seconds=30):
         return "traceback", traceback.format_exc(-4)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    if differences := list(differences(case, results)):
-        return "wrong", "; ".join(differences)
+    if faults := list(differences(case, results)):
+        return "wrong", "; ".join(faults)
     if failed := [check for name in results for check in solution[name].checks if not check.passed]:
         return "failed its check", str(failed[0])
     if unconfirmed := {name: result.get("unconfirmed") for name, result in results.items() if not result["verified"]}:
