@@ -9,8 +9,11 @@ import json
 import shutil
 import statistics
 import sys
+from pathlib import Path
 
-from tests.benchmarks.timing import seconds
+from timing import seconds
+
+sys.path.append(str(Path(__file__).parents[2]))
 from tests.explorer.launch import OFFLINE, serving
 
 CASES = {

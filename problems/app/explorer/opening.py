@@ -72,7 +72,14 @@ def of_lesson(name: Any) -> Opening:
         note = "The rows are simulated from the means and covariances that the textbook prints."
         problem = drawn.problem
         table = Numbers(
-            "simulated data", problem.features, drawn.rows, LABEL, problem.names, drawn.codes, True, (note,)
+            "simulated data",
+            problem.features,
+            drawn.rows,
+            LABEL,
+            problem.names,
+            drawn.codes.astype("int32"),
+            True,
+            (note,),
         )
         opening = of_table(table)
     else:
@@ -84,7 +91,10 @@ def of_lesson(name: Any) -> Opening:
 
 
 def of_upload(name: str, content: bytes, label: str, drop_missing: bool) -> Opening:
-    return of_table(read_data(Upload(name, content), label_column(label), drop_missing=drop_missing))
+    try:
+        return of_table(read_data(Upload(name, content), label_column(label), drop_missing=drop_missing))
+    except InputError as error:
+        raise InputError(str(error).replace("--drop-missing", "the box below")) from None
 
 
 def label_column(typed: str | None) -> str | bool:
@@ -137,7 +147,7 @@ def _view(dimension: int) -> str:
 
 def _classes(problem: Problem) -> dict[str, Any]:
     typed = problem.table.get("class") or [{}] * len(problem.names)
-    entries = [{"name": name, **_model(*each)} for name, *each in zip(problem.names, problem.models, typed)]
+    entries = [{"name": name, **_model(model, own)} for name, model, own in zip(problem.names, problem.models, typed)]
     has_formulas = any(not FAMILIES.keys() & entry.keys() for entry in entries)
     return {"classes": entries, "features": problem.features, "values": exactly(problem.values) if has_formulas else {}}
 

@@ -10,7 +10,7 @@ import numpy as np
 from numeric.estimate import Array
 from numeric.estimator import Codes
 from problems.app.explorer import line, plane
-from problems.app.explorer.fields import briefly, section, whole
+from problems.app.explorer.fields import section, whole
 from problems.app.explorer.setup import Setup
 from problems.app.explorer.sliders import Span, sliders, spare_class, step_for
 from problems.errors import InputError
@@ -98,13 +98,16 @@ def _window(setup: Setup) -> list[Span]:
 def _estimates(setup: Setup) -> list[dict[str, Any]]:
     if not setup.data:
         return []
-    counts = setup.problem.fitted.estimates.counts
-    shown = [{key: _brief(value) for key, value in model.parameters.items()} for model in setup.problem.models]
-    return [{"count": count, "normal": each} for count, each in zip(counts, shown)]
-
-
-def _brief(value: Any) -> Any:
-    return [_brief(each) for each in value] if isinstance(value, tuple) else briefly(value)
+    found = []
+    for count, model in zip(setup.problem.fitted.estimates.counts, setup.solution.witness.models):
+        mean, covariance = np.atleast_1d(model.mean), np.atleast_2d(model.covariance)
+        # A mean far from zero needs more digits to be placed within its own class.
+        digits = 4 + np.log10(np.maximum(abs(mean) / np.sqrt(covariance.diagonal()), 10)).round().astype(int)
+        means = [f"{value:.{each}g}" for value, each in zip(mean, digits)]
+        rows = [[f"{value:.5g}" for value in row] for row in covariance]
+        normal = {"mean": means, "covariance": rows} if len(means) > 1 else {"mean": means[0], "variance": rows[0][0]}
+        found.append({"count": count, "normal": normal})
+    return found
 
 
 def _tally(setup: Setup, rule: str, points: Array, codes: Codes) -> dict[str, Any]:

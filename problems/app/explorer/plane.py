@@ -57,9 +57,8 @@ class _Partition:
         assert isinstance(decider, Weighted)
         self.decider, self.view = decider, view
         margins = self._margins(_NODES)
-        leads = [self._against(margins, k)[1].min(0).reshape(len(_V), -1) for k in range(decider.actions)]
-        self.leads = leads
-        self.contours = [contour_generator(_U, _V, lead, fill_type="OuterOffset") for lead in leads]
+        self.leads = [self._against(margins, k)[1].min(0).reshape(len(_V), -1) for k in range(decider.actions)]
+        self.contours = [contour_generator(_U, _V, lead, fill_type="OuterOffset") for lead in self.leads]
 
     def _margins(self, places: Array) -> Array:
         margins = np.clip(self.decider.margins(self.view.features(places)), -_FAR, _FAR)
@@ -79,7 +78,8 @@ class _Partition:
                     yield curve[start : end + 1].round(1)
 
     def region(self, k: int) -> list[Array]:
-        polygons, offsets = self.contours[k].filled(0, 2 * _FAR)  # type: ignore[misc]
+        filled: Any = self.contours[k].filled(0, 2 * _FAR)
+        polygons, offsets = filled
         return [ring.round(1) for each, ends in zip(polygons, offsets) for ring in np.split(each, ends[1:-1])]
 
     def outposts(self, k: int, mean: Array) -> Iterator[list[float]]:
@@ -123,7 +123,8 @@ def _from_all_rows(setup: Setup) -> Witness:
     )
 
 
-def _thinned(points: Array, codes: Codes, k: int) -> Array:
+def _thinned(rows: tuple[Array, Codes], k: int) -> Array:
+    points, codes = rows
     own = points[codes == k]
     return own[: -(-len(own) * _MOST_POINTS // max(len(codes), 1))]
 
@@ -154,8 +155,8 @@ def drawing(setup: Setup, spans: Sequence[Span], points: Array, codes: Codes) ->
                 "ellipses": [view.places(model.mean + distance * ring) for distance in (1, 2)],
                 "region": regions[k],
                 "outposts": list(main.outposts(k, mean)),
-                "points": view.places(_thinned(*solid, k)),
-                "test": view.places(_thinned(*faint, k)),
+                "points": view.places(_thinned(solid, k)),
+                "test": view.places(_thinned(faint, k)),
             }
         )
     return {"classes": classes, "surfaces": surfaces, "scans": scans}

@@ -111,7 +111,8 @@ def _cut(contents: Iterable[Content]) -> Iterator[list[Content]]:
         if isinstance(content, Section) and any(isinstance(each, Section) for each in content.body):
             first, *rest = _cut(content.body)
             yield [*leading, replace(content, body=tuple(first))]
-            yield from ([Section((), tuple(step))] for step in rest)
+            for step in rest:  # an untitled section keeps the step at its depth
+                yield [Section((), tuple(step))]
         elif isinstance(content, (Section, Figure)):
             yield [*leading, content]
         else:

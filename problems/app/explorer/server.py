@@ -87,11 +87,11 @@ def _response(reply: jobs.Reply) -> Response:
     return Response(reply.content, headers=headers, media_type="application/octet-stream")
 
 
-def _depth(value: Any, left: int = _DEEPEST) -> None:
+def _require_shallow(value: Any, left: int = _DEEPEST) -> None:
     if not left:
         raise InputError("the request is nested too deeply")
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _depth(item, left - 1)
+        _require_shallow(item, left - 1)
 
 
 async def _asked(request: Request) -> dict[str, Any]:
@@ -101,7 +101,7 @@ async def _asked(request: Request) -> dict[str, Any]:
         asked = None
     if not isinstance(asked, dict):
         raise InputError("the request is not a JSON object")
-    _depth(asked)
+    _require_shallow(asked)
     return asked
 
 

@@ -21,8 +21,11 @@ def context() -> Any:
     """A fork server has the engine loaded, so a worker that was stopped is replaced in milliseconds."""
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
+    from multiprocessing import forkserver
+
     forking = multiprocessing.get_context("forkserver")
     forking.set_forkserver_preload([jobs.__name__])
+    forkserver.ensure_running()  # it loads while the browser starts
     return forking
 
 

@@ -31,7 +31,13 @@ export class Controls {
     const [id, name] = [newId(), `${text} ${whose}`.trim()];
     let typing = false;
     const input = el("input", {
-      id, type: "text", "aria-label": name, placeholder, autocomplete: "off", spellcheck: "false", maxlength: 200,
+      id,
+      type: "text",
+      "aria-label": name,
+      placeholder,
+      autocomplete: "off",
+      spellcheck: "false",
+      maxlength: 200,
       oninput: () => (typing = true),
       onblur: () => (typing = false),
       onchange: () => {
@@ -39,11 +45,15 @@ export class Controls {
         studio.set(path, input.value, { refit: path.startsWith("classes") });
       },
     });
-    const track = slider && el("input", {
-      type: "range", "aria-label": name, "data-slider": path,
-      onpointerdown: () => studio.hold(),
-      oninput: () => studio.set(path, (input.value = track.value)),
-    });
+    const track =
+      slider &&
+      el("input", {
+        type: "range",
+        "aria-label": name,
+        "data-slider": path,
+        onpointerdown: () => studio.hold(),
+        oninput: () => studio.set(path, (input.value = track.value)),
+      });
     const update = (reply) => {
       const stands = range ? { ...range, value: Number(studio.get(path)) } : reply?.sliders[path];
       if (!typing) input.value = studio.get(path) ?? stands?.text ?? stands?.value ?? "";
@@ -51,14 +61,23 @@ export class Controls {
       const { min, max, step, value } = stands;
       Object.assign(track, { min, max, step, value });
     };
-    const row = el("div", { class: `row${slider ? "" : " wide"}${stacked ? " stacked" : ""}` }, el("label", { for: id }, text), track, input);
+    const row = el(
+      "div",
+      { class: `row${slider ? "" : " wide"}${stacked ? " stacked" : ""}` },
+      el("label", { for: id }, text),
+      track,
+      input,
+    );
     return this.#register(path, row, input, update);
   }
 
   choice(path, text, options) {
     const id = newId();
-    const select = el("select", { id, onchange: () => this.studio.set(path, select.value) },
-      options.map(([value, words]) => el("option", { value }, words)));
+    const select = el(
+      "select",
+      { id, onchange: () => this.studio.set(path, select.value) },
+      options.map(([value, words]) => el("option", { value }, words)),
+    );
     const row = el("div", { class: "row wide" }, el("label", { for: id }, text), select);
     return this.#register(path, row, select, () => (select.value = this.studio.get(path)));
   }

@@ -37,9 +37,14 @@ export class Derivation {
     this.steps = el("select", { "aria-label": "Go to a step", onchange: () => this.#goTo(this.steps.value, 0) });
     const formats = { pdf: "PDF", tex: "LaTeX", toml: "Problem file" };
     const downloads = Object.entries(formats).map(([format, name]) =>
-      button(name, ({ target }) => this.#download(format, target), { title: `Download: ${name}` }));
-    this.node = el("section", { class: "derivation", "aria-label": "Derivation", "data-current": "false" },
-      el("div", { class: "top" }, this.standing, el("div", { class: "buttons" }, this.steps, downloads), this.fault), this.worked);
+      button(name, ({ target }) => this.#download(format, target), { title: `Download: ${name}` }),
+    );
+    this.node = el(
+      "section",
+      { class: "derivation", "aria-label": "Derivation", "data-current": "false" },
+      el("div", { class: "top" }, this.standing, el("div", { class: "buttons" }, this.steps, downloads), this.fault),
+      this.worked,
+    );
   }
 
   /** The part of the state that the solution depends on. */
@@ -72,7 +77,10 @@ export class Derivation {
       this.#wanted = null;
       say(this.standing, `No derivation: ${fault.message}`, "doubtful");
     };
-    this.#timer = setTimeout(() => this.#line.ask("derivation", JSON.parse(problem), (reply) => this.#show(problem, reply), refused), SETTLE);
+    this.#timer = setTimeout(
+      () => this.#line.ask("derivation", JSON.parse(problem), (reply) => this.#show(problem, reply), refused),
+      SETTLE,
+    );
   }
 
   #confirm() {
@@ -96,7 +104,11 @@ export class Derivation {
     const reading = this.#headings().findLast((each) => each.offsetTop - 9 <= scrollTop);
     const offset = reading && scrollTop - reading.offsetTop + 8;
     this.worked.innerHTML = reply.html; // written by the server, which escapes users' text
-    fill(this.steps, el("option", { value: "", hidden: true }, "Go to a step…"), this.#headings().map((each) => el("option", { value: each.textContent }, each.textContent)));
+    fill(
+      this.steps,
+      el("option", { value: "", hidden: true }, "Go to a step…"),
+      this.#headings().map((each) => el("option", { value: each.textContent }, each.textContent)),
+    );
     this.#goTo(reading?.textContent, offset);
     this.#held = { problem, reply };
     this.#confirm();

@@ -1,6 +1,6 @@
 // How classes and rules are told apart: never by colour alone.
 
-import { el, label, svg } from "./dom.js";
+import { el, label, rem, svg } from "./dom.js";
 
 /** Filled in from the server, so that the page and the printed figures agree. */
 export const look = { colours: [], rules: {} };
@@ -16,7 +16,12 @@ const SURFACES = {
   ml: { stroke: "#6b7480", "stroke-width": 2, "stroke-dasharray": "11 3 2 3" },
   whole: { stroke: "#6b7480", "stroke-width": 2.2, "stroke-dasharray": "4 3" },
 };
-export const surface = (rule) => ({ fill: "none", "stroke-linejoin": "round", ...SURFACES[rule] });
+export const surface = (rule) => ({
+  fill: "none",
+  "stroke-linejoin": "round",
+  ...SURFACES[rule],
+  "stroke-width": (SURFACES[rule]["stroke-width"] * rem()) / 14,
+});
 export const ruleName = (rule) => ({ ...look.rules, ml: "Equal priors (ML)", whole: "From all rows" })[rule];
 
 const SHAPES = [
@@ -25,7 +30,10 @@ const SHAPES = [
   [0, -1.25, 1.15, 0.85, -1.15, 0.85],
   [0, -1.3, 1.1, 0, 0, 1.3, -1.1, 0],
   [0, 1.25, 1.15, -0.85, -1.15, -0.85],
-  [-0.4, -1.2, 0.4, -1.2, 0.4, -0.4, 1.2, -0.4, 1.2, 0.4, 0.4, 0.4, 0.4, 1.2, -0.4, 1.2, -0.4, 0.4, -1.2, 0.4, -1.2, -0.4, -0.4, -0.4],
+  [
+    -0.4, -1.2, 0.4, -1.2, 0.4, -0.4, 1.2, -0.4, 1.2, 0.4, 0.4, 0.4, 0.4, 1.2, -0.4, 1.2, -0.4, 0.4, -1.2, 0.4, -1.2,
+    -0.4, -0.4, -0.4,
+  ],
   [-1.25, 0, 0.85, -1.15, 0.85, 1.15],
   [1.25, 0, -0.85, -1.15, -0.85, 1.15],
   [-1, -1, 1, -1, -1, 1, 1, 1],
@@ -41,9 +49,20 @@ export function marker(k, r) {
 }
 
 export const lineKey = (attributes) =>
-  svg("svg", { class: "key", "aria-hidden": "true" }, svg("line", { x1: 2, x2: "100%", y1: "50%", y2: "50%", ...attributes }));
+  svg(
+    "svg",
+    { class: "key", "aria-hidden": "true" },
+    svg("line", { x1: 2, x2: "100%", y1: "50%", y2: "50%", ...attributes }),
+  );
 
 export const className = (name, k) =>
-  el("span", {},
-    svg("svg", { class: "mark", viewBox: "-7 -7 14 14", "aria-hidden": "true" }, svg("path", { d: `M0 0${marker(k, 5)}`, fill: colour(k) })),
-    label(name));
+  el(
+    "span",
+    {},
+    svg(
+      "svg",
+      { class: "mark", viewBox: "-7 -7 14 14", "aria-hidden": "true" },
+      svg("path", { d: `M0 0${marker(k, 5)}`, fill: colour(k) }),
+    ),
+    label(name),
+  );

@@ -11,12 +11,20 @@ function begin(start) {
     views[view].open(state);
     location.hash = view;
   };
-  const views = { line: new Studio("line", start, show), plane: new Studio("plane", start, show), practice: new Practice(start, show) };
+  const views = {
+    line: new Studio("line", start, show),
+    plane: new Studio("plane", start, show),
+    practice: new Practice(start, show),
+  };
   const toggle = document.querySelector("#show-derivation");
   const route = () => {
-    const name = Object.keys(views).find((each) => location.hash === `#${each}`) ?? start.opening?.view ?? (start.problem ? "practice" : "line");
+    const name =
+      Object.keys(views).find((each) => location.hash === `#${each}`) ??
+      start.opening?.view ??
+      (start.problem ? "practice" : "line");
     for (const [each, view] of Object.entries(views)) view.node.hidden = each !== name;
-    for (const link of document.querySelectorAll("header a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+    for (const link of document.querySelectorAll("header a"))
+      link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
     toggle.hidden = name === "practice";
     views[name].shown();
   };
@@ -30,4 +38,6 @@ function begin(start) {
   route();
 }
 
-ask("start").then(begin, (fault) => Object.assign(document.querySelector("#trouble"), { hidden: false, textContent: fault.message }));
+ask("start").then(begin, (fault) =>
+  Object.assign(document.querySelector("#trouble"), { hidden: false, textContent: fault.message }),
+);

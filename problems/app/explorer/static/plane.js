@@ -13,7 +13,10 @@ export class PlanePlot extends Plot {
 
   #frame() {
     const unit = rem();
-    return [[3.8 * unit, this.node.clientWidth - 0.6 * unit], [this.node.clientHeight - 2.7 * unit, 0.5 * unit]];
+    return [
+      [3.8 * unit, this.node.clientWidth - 0.6 * unit],
+      [this.node.clientHeight - 2.7 * unit, 0.5 * unit],
+    ];
   }
 
   aspect() {
@@ -34,37 +37,88 @@ export class PlanePlot extends Plot {
     const each = (draw) => reply.classes.map(draw);
     const surfaces = Object.entries(reply.surfaces);
     const scans = Object.entries(reply.scans);
-    const scanned = (rule) => (rule in reply.surfaces ? { ...surface(rule), "stroke-width": 1.1, "stroke-dasharray": null } : surface(rule));
-    fill(this.scene,
-      clipped(x, y,
-        each(({ region }, k) => svg("path", { class: "region", d: lines(region), fill: colour(k), opacity: 0.14, "fill-rule": "evenodd" })),
-        each(({ test }, k) => svg("path", { class: "test", d: dots(test, k), fill: "none", stroke: colour(k), opacity: 0.4 })),
-        each(({ points }, k) => svg("path", { class: "points", d: dots(points, k), fill: colour(k), opacity: points.length < 60 ? 0.95 : 0.55 })),
-        each(({ ellipses }, k) => ellipses.map((ring, i) => svg("path", { d: lines([ring]), fill: "none", stroke: colour(k), "stroke-width": i ? 1 : 1.8 }))),
+    const scanned = (rule) =>
+      rule in reply.surfaces ? { ...surface(rule), "stroke-width": 1.1, "stroke-dasharray": null } : surface(rule);
+    fill(
+      this.scene,
+      clipped(
+        x,
+        y,
+        each(({ region }, k) =>
+          svg("path", { class: "region", d: lines(region), fill: colour(k), opacity: 0.14, "fill-rule": "evenodd" }),
+        ),
+        each(({ test }, k) =>
+          svg("path", { class: "test", d: dots(test, k), fill: "none", stroke: colour(k), opacity: 0.4 }),
+        ),
+        each(({ points }, k) =>
+          svg("path", {
+            class: "points",
+            d: dots(points, k),
+            fill: colour(k),
+            opacity: points.length < 60 ? 0.95 : 0.55,
+          }),
+        ),
+        each(({ ellipses }, k) =>
+          ellipses.map((ring, i) =>
+            svg("path", { d: lines([ring]), fill: "none", stroke: colour(k), "stroke-width": i ? 1 : 1.8 }),
+          ),
+        ),
         scans.map(([rule, edges]) => svg("path", { class: `scan ${rule}`, d: lines(edges), ...scanned(rule) })),
         surfaces.map(([rule, curves]) => svg("path", { class: `surface ${rule}`, d: lines(curves), ...surface(rule) })),
-        each(({ outposts }, k) => outposts.map(([a, b]) => text(u(a), v(b), label(reply.names[k]), { class: "outpost", "text-anchor": a > 920 ? "end" : a < 80 ? "start" : "middle" })))),
+        each(({ outposts }, k) =>
+          outposts.map(([a, b]) =>
+            text(u(a), v(b), label(reply.names[k]), {
+              class: "outpost",
+              "text-anchor": a > 920 ? "end" : a < 80 ? "start" : "middle",
+            }),
+          ),
+        ),
+      ),
       svg("rect", { x: x.from, y: y.to, width: x.to - x.from, height: y.from - y.to, fill: "none", stroke: INK }),
       axisAcross(x, y.from, label(reply.features[0])),
-      axisUp(y, x, label(reply.features[1])));
-    this.scene.setAttribute("aria-label", `The decision regions of ${reply.names.length} classes. The tables below give the numbers.`);
-    fill(this.legend, Object.keys({ ...reply.surfaces, ...reply.scans }).map((rule) => el("span", {}, lineKey(surface(rule)), ruleName(rule))));
+      axisUp(y, x, label(reply.features[1])),
+    );
+    this.scene.setAttribute(
+      "aria-label",
+      `The decision regions of ${reply.names.length} classes. The tables below give the numbers.`,
+    );
+    fill(
+      this.legend,
+      Object.keys({ ...reply.surfaces, ...reply.scans }).map((rule) =>
+        el("span", {}, lineKey(surface(rule)), ruleName(rule)),
+      ),
+    );
     this.#means(reply, x, y);
   }
 
   #means(reply, x, y) {
     const unit = rem();
-    const means = reply.classes.map(({ mean }, k) => ({
-      path: `classes.${k}.normal.mean`, name: `The mean of ${label(reply.names[k])}`, at: mean, pixels: [x(mean[0]), y(mean[1])],
-      picked: () => this.studio.panel.reveal(k),
-      picture: [
-        svg("path", { d: `M0 0${marker(k, 0.5 * unit)}`, fill: colour(k), stroke: "#fff", "stroke-width": 2 }),
-        text(0.8 * unit, -0.5 * unit, label(reply.names[k]), { class: "halo", "text-anchor": "start", "pointer-events": "none" }),
-      ],
-    })).filter(({ at }) => this.inView(at));
+    const means = reply.classes
+      .map(({ mean }, k) => ({
+        path: `classes.${k}.normal.mean`,
+        name: `The mean of ${label(reply.names[k])}`,
+        at: mean,
+        pixels: [x(mean[0]), y(mean[1])],
+        picked: () => this.studio.panel.reveal(k),
+        picture: [
+          svg("path", { d: `M0 0${marker(k, 0.5 * unit)}`, fill: colour(k), stroke: "#fff", "stroke-width": 2 }),
+          text(0.8 * unit, -0.5 * unit, label(reply.names[k]), {
+            class: "halo",
+            "text-anchor": "start",
+            "pointer-events": "none",
+          }),
+        ],
+      }))
+      .filter(({ at }) => this.inView(at));
     const estimated = reply.estimates.length > 0;
-    if (estimated) this.scene.append(...means.map(({ pixels, picture }) => svg("g", { transform: `translate(${pixels.join(" ")})` }, picture)));
+    if (estimated)
+      this.scene.append(
+        ...means.map(({ pixels, picture }) => svg("g", { transform: `translate(${pixels.join(" ")})` }, picture)),
+      );
     const at = reply.probe?.at;
-    this.setHandles([...(estimated ? [] : means), ...(at && this.inView(at) ? [this.pointHandle(at, [x(at[0]), y(at[1])])] : [])]);
+    this.setHandles([
+      ...(estimated ? [] : means),
+      ...(at && this.inView(at) ? [this.pointHandle(at, [x(at[0]), y(at[1])])] : []),
+    ]);
   }
 }

@@ -17,9 +17,11 @@ export function ticks({ low, high, from, to }, gap) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, at) => (first + at) * step);
 }
 
-export const text = (x, y, words, attributes = {}) => svg("text", { x, y, "text-anchor": "middle", ...attributes }, words);
+export const text = (x, y, words, attributes = {}) =>
+  svg("text", { x, y, "text-anchor": "middle", ...attributes }, words);
 
-export const polyline = (points, x, y) => `M${points.map(([u, v]) => `${x(u).toFixed(1)} ${y(v).toFixed(1)}`).join("L")}`;
+export const polyline = (points, x, y) =>
+  `M${points.map(([u, v]) => `${x(u).toFixed(1)} ${y(v).toFixed(1)}`).join("L")}`;
 
 export function axisAcross(x, at, name) {
   const unit = rem();
@@ -62,11 +64,16 @@ export class Plot {
     this.legend = el("div", { class: "legend" });
     this.scene = svg("g", { role: "img" });
     this.grips = svg("g");
-    this.canvas = svg("svg", {
-      onpointerdown: (event) => this.#press(event),
-      onpointermove: (event) => this.#move(event),
-      onlostpointercapture: () => (this.#drag = null),
-    }, this.scene, this.grips);
+    this.canvas = svg(
+      "svg",
+      {
+        onpointerdown: (event) => this.#press(event),
+        onpointermove: (event) => this.#move(event),
+        onlostpointercapture: () => (this.#drag = null),
+      },
+      this.scene,
+      this.grips,
+    );
     this.node = el("div", { class: "plot" }, this.canvas);
   }
 
@@ -98,7 +105,10 @@ export class Plot {
     if (!this.#drag || !this.studio.reply) return;
     const { path, offset } = this.#drag;
     const pixels = this.#pixels(event);
-    this.#place(path, this.scales.map((each, j) => Math.min(each.high, Math.max(each.low, each.value(pixels[j] + offset[j])))));
+    this.#place(
+      path,
+      this.scales.map((each, j) => Math.min(each.high, Math.max(each.low, each.value(pixels[j] + offset[j])))),
+    );
   }
 
   #nudge(event, path) {
@@ -109,7 +119,10 @@ export class Plot {
     const stride = way * this.studio.reply.steps[j] * (event.shiftKey ? 10 : 1);
     // From the state, which a quick run of keys leaves ahead of the picture.
     const typed = [this.studio.get(path)].flat().map(Number);
-    this.#place(path, handle.at.map((drawn, each) => (Number.isFinite(typed[each]) ? typed[each] : drawn) + (each === j ? stride : 0)));
+    this.#place(
+      path,
+      handle.at.map((drawn, each) => (Number.isFinite(typed[each]) ? typed[each] : drawn) + (each === j ? stride : 0)),
+    );
   }
 
   #place(path, values) {
@@ -124,12 +137,22 @@ export class Plot {
     this.#handles = new Map();
     for (const handle of handles) {
       const { path, name, at, pixels, picture } = handle;
-      const node = before.get(path)?.node ?? this.grips.appendChild(svg("g", {
-        class: "handle", tabindex: 0, role: "application", "data-path": path,
-        onkeydown: (event) => this.#nudge(event, path),
-        onfocus: () => this.#handles.get(path).picked?.(),
-      }));
-      node.setAttribute("aria-label", `${name}, at ${at.map((each) => number(each)).join(", ")}. The arrow keys move it.`);
+      const node =
+        before.get(path)?.node ??
+        this.grips.appendChild(
+          svg("g", {
+            class: "handle",
+            tabindex: 0,
+            role: "application",
+            "data-path": path,
+            onkeydown: (event) => this.#nudge(event, path),
+            onfocus: () => this.#handles.get(path).picked?.(),
+          }),
+        );
+      node.setAttribute(
+        "aria-label",
+        `${name}, at ${at.map((each) => number(each)).join(", ")}. The arrow keys move it.`,
+      );
       node.setAttribute("transform", `translate(${pixels.join(" ")})`);
       fill(node, svg("circle", { class: "ring", r: rem() }), picture);
       this.#handles.set(path, { ...handle, node });
@@ -144,7 +167,10 @@ export class Plot {
   pointHandle(at, pixels) {
     const r = 0.6 * rem();
     const d = `M${-r} ${-r}L${r} ${r}M${-r} ${r}L${r} ${-r}`;
-    const picture = [["#fff", 7], [INK, 3]].map(([stroke, width]) => svg("path", { d, stroke, "stroke-width": width, "stroke-linecap": "round" }));
+    const picture = [
+      ["#fff", 7],
+      [INK, 3],
+    ].map(([stroke, width]) => svg("path", { d, stroke, "stroke-width": width, "stroke-linecap": "round" }));
     return { path: "point", name: "The point to decide", at, pixels, picture };
   }
 }

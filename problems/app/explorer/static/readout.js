@@ -11,7 +11,13 @@ const COLUMNS = {
   posterior: "posterior",
   risk: "risk",
 };
-const DECIDED_BY = { euclidean: "euclidean", mahalanobis: "mahalanobis", score: "bayes", posterior: "bayes", risk: "bayes" };
+const DECIDED_BY = {
+  euclidean: "euclidean",
+  mahalanobis: "mahalanobis",
+  score: "bayes",
+  posterior: "bayes",
+  risk: "bayes",
+};
 
 const figure = (name, value, kind) => [el("dt", {}, name), el("dd", { class: kind }, value)];
 
@@ -24,12 +30,26 @@ export class Readout {
       change();
       if (studio.reply) this.draw();
     };
-    this.tabs = { matrices: button("Confusion", choose(() => (this.tab = "matrices"))), point: button("At the point", choose(() => (this.tab = "point"))) };
+    this.tabs = {
+      matrices: button(
+        "Confusion",
+        choose(() => (this.tab = "matrices")),
+      ),
+      point: button(
+        "At the point",
+        choose(() => (this.tab = "point")),
+      ),
+    };
     this.percent = el("input", { type: "checkbox", onchange: choose(() => {}) });
     this.toggle = el("label", { class: "tick" }, this.percent, "percent");
     this.hint = el("span", { class: "hint" });
     this.sheets = el("div", { class: "sheets", tabindex: 0, role: "region", "aria-label": "Results" });
-    this.node = el("div", { class: "readout" }, el("div", { class: "bar" }, Object.values(this.tabs), this.toggle, this.hint), this.sheets);
+    this.node = el(
+      "div",
+      { class: "readout" },
+      el("div", { class: "bar" }, Object.values(this.tabs), this.toggle, this.hint),
+      this.sheets,
+    );
   }
 
   draw() {
@@ -52,10 +72,17 @@ export class Readout {
     if (!reply.confusion) return counted;
     const { thresholds, error, risk } = reply;
     return [
-      el("dl", {},
-        figure(thresholds.length === 1 ? "threshold" : "thresholds", thresholds.map((each) => number(each, 5)).join(", ") || "none", "thresholds"),
+      el(
+        "dl",
+        {},
+        figure(
+          thresholds.length === 1 ? "threshold" : "thresholds",
+          thresholds.map((each) => number(each, 5)).join(", ") || "none",
+          "thresholds",
+        ),
         figure("probability of error", percent(error, 4), "error"),
-        risk !== null && figure("risk", number(risk), "risk")),
+        risk !== null && figure("risk", number(risk), "risk"),
+      ),
       matrix(reply, [el("b", {}, "From the densities"), ", in %"], reply.confusion, true, "model"),
       counted,
     ];
@@ -63,27 +90,94 @@ export class Readout {
 }
 
 function matrix({ names, actions }, title, rows, inPercent, kind) {
-  const written = (value) => (value === null ? "–" : inPercent ? (100 * value).toFixed(names.length > 4 ? 1 : 2) : String(value));
-  const cell = (value, r, k) => el("td", { class: r === k ? "right" : Number(written(value)) ? null : "nil" }, written(value));
-  return el("table", { class: kind },
+  const written = (value) =>
+    value === null ? "–" : inPercent && value ? (100 * value).toFixed(names.length > 4 ? 1 : 2) : String(value);
+  const cell = (value, r, k) =>
+    el("td", { class: r === k ? "right" : Number(written(value)) ? null : "nil" }, written(value));
+  return el(
+    "table",
+    { class: kind },
     el("caption", {}, title),
-    el("thead", {}, el("tr", {}, el("td"), names.map((name) => el("th", { scope: "col" }, label(name))))),
-    el("tbody", {}, rows.map((row, r) => el("tr", {}, el("th", { scope: "row" }, label(actions[r])), row.map((value, k) => cell(value, r, k))))));
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        el("td"),
+        names.map((name) => el("th", { scope: "col" }, label(name))),
+      ),
+    ),
+    el(
+      "tbody",
+      {},
+      rows.map((row, r) =>
+        el(
+          "tr",
+          {},
+          el("th", { scope: "row" }, label(actions[r])),
+          row.map((value, k) => cell(value, r, k)),
+        ),
+      ),
+    ),
+  );
 }
 
 function probe({ probe: found, names, actions }) {
   if (!found) return el("p", {}, "Click in the picture, or type a point under “Point to decide”.");
   const { at, values, decisions } = found;
+  const place = at.map((each) => number(each, 8)).join(", ");
   const columns = Object.keys(COLUMNS).filter((key) => key in values);
   // With costs it is the risk that decides, and not the largest discriminant.
-  const decides = (key, r) => (!values.risk || !["score", "posterior"].includes(key)) && decisions[DECIDED_BY[key]]?.includes(r);
-  const cell = (key, r) => el("td", { class: decides(key, r) ? "best" : null }, r in values[key] ? number(values[key][r]) : "");
+  const decides = (key, r) =>
+    (!values.risk || !["score", "posterior"].includes(key)) && decisions[DECIDED_BY[key]]?.includes(r);
+  const cell = (key, r) =>
+    el("td", { class: decides(key, r) ? "best" : null }, r in values[key] ? number(values[key][r]) : "");
   return [
-    el("table", { class: "probe" },
-      el("caption", {}, "At ", el("b", {}, `(${at.map((each) => number(each, 8)).join(", ")})`), values.euclidean ? ": distances, and " : ": ", "g = ln(prior × density)"),
-      el("thead", {}, el("tr", {}, el("td"), columns.map((key) => el("th", { scope: "col" }, COLUMNS[key])))),
-      el("tbody", {}, actions.map((name, r) => el("tr", {}, el("th", { scope: "row" }, r < names.length ? className(name, r) : name), columns.map((key) => cell(key, r)))))),
-    el("dl", { class: "decisions" }, Object.entries(decisions).map(([rule, best]) =>
-      figure(`${ruleName(rule)} decides`, (best.length > 1 ? "tie: " : "") + best.map((r) => label(actions[r])).join(", "), rule))),
+    el(
+      "table",
+      { class: "probe" },
+      el(
+        "caption",
+        {},
+        "At ",
+        el("b", {}, at.length > 1 ? `(${place})` : place),
+        values.euclidean ? ": distances, and " : ": ",
+        "g = ln(prior × density)",
+      ),
+      el(
+        "thead",
+        {},
+        el(
+          "tr",
+          {},
+          el("td"),
+          columns.map((key) => el("th", { scope: "col" }, COLUMNS[key])),
+        ),
+      ),
+      el(
+        "tbody",
+        {},
+        actions.map((name, r) =>
+          el(
+            "tr",
+            {},
+            el("th", { scope: "row" }, r < names.length ? className(name, r) : name),
+            columns.map((key) => cell(key, r)),
+          ),
+        ),
+      ),
+    ),
+    el(
+      "dl",
+      { class: "decisions" },
+      Object.entries(decisions).map(([rule, best]) =>
+        figure(
+          `${ruleName(rule)} decides`,
+          (best.length > 1 ? "tie: " : "") + best.map((r) => label(actions[r])).join(", "),
+          rule,
+        ),
+      ),
+    ),
   ];
 }

@@ -30,12 +30,30 @@ export class Studio {
     this.derivation = new Derivation(this);
     this.note = el("p", { class: "note" });
     this.fault = faultBox();
-    const bar = el("div", { class: "bar" }, this.plot.legend,
+    const bar = el(
+      "div",
+      { class: "bar" },
+      this.plot.legend,
       button("−", () => this.#zoom(1.5), { "aria-label": "Zoom out" }),
       button("+", () => this.#zoom(1 / 1.5), { "aria-label": "Zoom in" }),
-      button("Fit", () => this.set("window", null)));
-    this.stage = el("section", { class: "stage", "aria-label": "Picture" }, this.note, bar, this.fault, this.plot.node, this.readout.node);
-    this.node = el("div", { class: "studio", id: `${view}-view`, hidden: true }, this.panel.node, this.stage, this.derivation.node);
+      button("Fit", () => this.set("window", null)),
+    );
+    this.stage = el(
+      "section",
+      { class: "stage", "aria-label": "Picture" },
+      this.note,
+      bar,
+      this.fault,
+      this.plot.node,
+      this.readout.node,
+    );
+    this.node = el(
+      "div",
+      { class: "studio", id: `${view}-view`, hidden: true },
+      this.panel.node,
+      this.stage,
+      this.derivation.node,
+    );
     new ResizeObserver(() => this.state && !this.node.hidden && this.changed()).observe(this.plot.node);
     for (const event of ["pointerup", "pointercancel", "blur"]) window.addEventListener(event, () => this.#release());
   }
@@ -46,7 +64,12 @@ export class Studio {
 
   lesson(name) {
     const lesson = this.lessons.find((each) => each.name === name);
-    this.#opening.ask("lesson", { name }, ({ state }) => this.open(state, lesson), (fault) => this.#complain(fault));
+    this.#opening.ask(
+      "lesson",
+      { name },
+      ({ state }) => this.open(state, lesson),
+      (fault) => this.#complain(fault),
+    );
   }
 
   upload(file, label, drop) {
@@ -55,10 +78,15 @@ export class Studio {
       return refuse(new Fault(`${file.name}: larger than ${this.start.largestUpload / 1e6} MB; use derive fit for it`));
     }
     const query = new URLSearchParams({ name: file.name, label, drop_missing: drop });
-    this.#opening.ask(`table?${query}`, file, (opening) => {
-      this.controls.clear();
-      this.show(opening);
-    }, refuse);
+    this.#opening.ask(
+      `table?${query}`,
+      file,
+      (opening) => {
+        this.controls.clear();
+        this.show(opening);
+      },
+      refuse,
+    );
   }
 
   open(state, lesson = null) {
