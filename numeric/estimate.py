@@ -25,10 +25,16 @@ class Estimate:
     method: str
 
     def __getitem__(self, index: Any) -> "Estimate":
-        value, error = self.value[index], self.error[index]
+        value, error = np.asarray(self.value)[index], np.asarray(self.error)[index]
         if np.ndim(value) == 0:
             value, error = float(value), float(error)
         return Estimate(value, error, self.method)
+
+
+def exponential(logs: Any, doubt: Any, method: str) -> Estimate:
+    """The number, or array, whose logarithm is known to within `doubt`."""
+    error = np.exp(logs + doubt) * -np.expm1(-doubt - EPS * (1 + np.abs(logs)))
+    return Estimate(np.exp(logs), np.where(np.isfinite(logs), error, 0) + FLOOR, method)[...]
 
 
 # Logarithms of zero and overflow far out in a tail are routine here, and are dealt with where they arise.

@@ -10,7 +10,7 @@ from numeric import detection, line, ratio, sampling
 from numeric.bounds import Chernoff
 from numeric.conic import Conic, conic
 from numeric.decide import Decider, Minimax, NeymanPearson, Rule, Weighted, decider_for, ratio_test
-from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive, quiet
+from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive, exponential, quiet
 from numeric.families import repeated
 from numeric.model import Model
 from numeric.pointwise import Pointwise
@@ -39,11 +39,6 @@ def _product(model: Model) -> Estimate:
 
 def marginal(model: Model, j: int) -> Model:
     return model.axes[j]
-
-
-def _exponential(log: float, doubt: float, method: str) -> Estimate:
-    value = float(np.exp(log))
-    return Estimate(value, value * float(np.expm1(doubt + EPS)) if np.isfinite(value) else 0.0, method)
 
 
 class Experiment(Pointwise):
@@ -151,7 +146,7 @@ class Experiment(Pointwise):
     def level(self) -> Estimate:
         """The ratio f₂/f₁ at which the rule switches. Where several levels give one test, the lowest."""
         if test := self._test:
-            return _exponential(test.log_level, test.doubt, f"root bracketing on {test.confusion.method}")
+            return exponential(test.log_level, test.doubt, f"root bracketing on {test.confusion.method}")
         decider = self.decider
         if not isinstance(decider, Weighted) or decider.loss.shape != (2, 2) or decider.models is not self.believed:
             raise Inconclusive("the rule is not a test of the likelihood ratio")
@@ -160,7 +155,7 @@ class Experiment(Pointwise):
         logs[decider.classes[live, 0]] = decider.offsets[live, 0]
         if not decider.simple or not len(live):
             raise Inconclusive("one decision is the better whatever the likelihood ratio")
-        return _exponential(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
+        return exponential(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
 
     @quiet
     def level_again(self) -> Estimate:
@@ -173,9 +168,9 @@ class Experiment(Pointwise):
         (low, low_error), (high, high_error) = self._balance.excess(found[0]), self._balance.excess(found[-1])
         if test.slope:
             doubt = (2 * low_error + abs(low) / 4) / test.slope
-            return _exponential(test.log_level + low / test.slope, doubt + test.doubt, found[0].method)
+            return exponential(test.log_level + low / test.slope, doubt + test.doubt, found[0].method)
         met = (low <= low_error or test.log_level == np.inf) and (high >= -high_error or test.log_level == -np.inf)
-        return _exponential(test.log_level if met else np.nan, test.doubt, found[0].method)
+        return exponential(test.log_level if met else np.nan, test.doubt, found[0].method)
 
     @quiet
     def randomization(self) -> Estimate:

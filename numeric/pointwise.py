@@ -5,17 +5,11 @@ from typing import Any
 import numpy as np
 
 from numeric.decide import Euclidean, Rule, metric
-from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive, quiet
+from numeric.estimate import EPS, Array, Estimate, Inconclusive, exponential, quiet
 from numeric.model import Model, log_sum
 from numeric.quadform import as_vector
 
 _METHOD = "direct evaluation"
-
-
-def _exponential(logs: Array, noise: Array) -> Estimate:
-    value = np.exp(logs)
-    error = np.exp(logs + noise) * -np.expm1(-noise - EPS * (1 + np.abs(logs)))
-    return Estimate(value, np.where(np.isfinite(logs), error, 0) + FLOOR, _METHOD)
 
 
 class Pointwise:
@@ -44,7 +38,7 @@ class Pointwise:
     @quiet
     def densities(self, points: Any) -> Estimate:
         logs = self.log_densities(points)
-        return _exponential(logs.value, logs.error)
+        return exponential(logs.value, logs.error, _METHOD)
 
     @quiet
     def scores(self, points: Any) -> Estimate:
@@ -60,7 +54,7 @@ class Pointwise:
             raise Inconclusive("a density is infinite at one of the points")
         shifted = scores.value - scores.value.max(1, keepdims=True)
         total, noise = log_sum(shifted.T, scores.error.T)
-        found = _exponential(shifted - total[:, None], scores.error + noise[:, None])
+        found = exponential(shifted - total[:, None], scores.error + noise[:, None], _METHOD)
         # A posterior near 1 is known as well as the others are.
         others = found.error @ (1 - np.eye(len(self.models))) + 4 * EPS
         return Estimate(found.value, np.minimum(found.error, others), _METHOD)

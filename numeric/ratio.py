@@ -147,8 +147,9 @@ class OnLine(Curve):
         value, error = whole @ self.masses, whole @ self.errors
         row, cell = np.nonzero(above[:, 0] != above[:, 1])
         t = levels[row]
-        (a, b), (fa, fb) = self.ends[:, cell], self.values[:, cell] - t
-        roots: Array = np.where((fa == 0) | np.isnan(fa), a, b)
+        a, b = self.ends[:, cell]
+        fa, fb = self.values[:, cell] - t
+        roots = np.array(np.where((fa == 0) | np.isnan(fa), a, b))
         inner = np.flatnonzero(fa * fb < 0)
         roots[inner] = bracketed(lambda x, k: self._at(x) - t[inner[k]], a[inner], b[inner], fa[inner], fb[inner])
         low, high = np.append(self.low[cell], roots), np.append(roots, self.high[cell])

@@ -47,8 +47,8 @@ class Scorer:
             if self.dimension > 2 and (plane := quadform.projected(decider, self.normals)):
                 return Scorer(plane[1]).confusion(plane[0], again)
         typed = self.all_normal and not decider.models and decider.count == 1 and self.dimension > 2
-        if typed and (found := quadric_rule.confusion(decider, self.normals, again)):
-            return found
+        if typed and (fitted := quadric_rule.confusion(decider, self.normals, again)):
+            return fitted
         return self._by_lattice(decider, again) or sampling.confusion(decider, self.truth, seed=1 + again)
 
     def _plan(self, decider: Decider, again: bool) -> tuple[lattice.Lattice, list[int]] | None:
