@@ -51,7 +51,8 @@ class Slicer:
         parts = list({id(part): part for model in models for _, part in model.parts()}.values())
         self.normals = [part for part in parts if isinstance(part, MultiNormal)]
         grids = [part.axes[axis].grid for part in parts if not isinstance(part, MultiNormal)]
-        kinks = beside(np.concatenate([part.axes[axis].kinks for part in parts]))
+        self.kinks = kinks_of([part.axes[axis] for part in parts])
+        kinks = beside(self.kinks)
         self.grid = np.union1d(spaced(np.unique(np.concatenate(grids))), kinks) if grids else kinks
         self.centre = truth[0].axes[axis].bulk[0]
         self.width = min(part.axes[axis].bulk[1] for part in parts)
@@ -62,6 +63,12 @@ class Slicer:
         """`base` is overwritten."""
         base[:, self.axis] = t
         return base
+
+    def _grain(self, t: Array) -> Array:
+        """How closely a root at t is located. Towards a kink the scan, and so the root, gets finer."""
+        distance = np.abs(t[:, None] - self.kinks).min(1, initial=np.inf)
+        bracket = np.where(distance < 1e-299, 0, np.minimum(self.width, 1e3 * distance + 1e-7 * self.width))
+        return 4 * EPS * np.abs(t) + 1e-14 * bracket + 4e-300
 
     def _scan(self, base: Array, scores: Array, fixed: Array) -> Array:
         columns = [np.broadcast_to(fixed, (len(base), len(fixed)))]
@@ -113,7 +120,7 @@ class Slicer:
         last = np.append(line[1:] != line[:-1], True)
         high = np.where(last, t[line, -1], np.roll(low, -1))
         # Two margins with one root leave a cell of no width between them.
-        real = (high - low > 4e-14 * (np.abs(low) + self.width)) | last
+        real = (high - low > 4 * self._grain(low)) | last
         line, low, high = line[real], low[real], high[real]
         # A long cell is judged near the classes, where rounding is least, and off centre, where nothing is tangent.
         a, b = (np.arcsinh((end - self.centre) / self.width) for end in (low, high))
@@ -136,7 +143,7 @@ class Slicer:
     def _doubt(self, base: Array, cells: Cells, edge: Array) -> Array:
         """How far rounding may have moved the lower ends of these cells."""
         t, base = cells.low[edge], base[cells.line[edge]]
-        doubt = 4 * EPS * np.abs(t) + 1e-14 * self.width
+        doubt = self._grain(t)
         if not isinstance(self.decider, Weighted):
             return 4 * doubt
         which = self.decider.pair_number[cells.winner[edge - 1], cells.winner[edge]]

@@ -49,7 +49,8 @@ def differences(case, results):
         if (np.abs(claimed - found.confusion) > found.tolerance + own).any():
             yield f"confusion {claimed}, not {found.confusion} ± {found.tolerance}"
         if found.thresholds is not None and not (
-            len(thresholds) == len(found.thresholds) and np.allclose(thresholds, found.thresholds, 1e-9, 0)
+            len(thresholds) == len(found.thresholds)
+            and np.allclose(thresholds, found.thresholds, 1e-9, np.array(results["thresholds"].get("uncertainty") or 0))
         ):
             yield f"thresholds {thresholds}, not {found.thresholds}"
     k, priors = len(case.classes), np.array(case.priors, float)
