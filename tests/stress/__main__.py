@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import contextlib
 import json
 
 from tqdm import tqdm
@@ -15,12 +16,13 @@ parser.add_argument("--first", type=int, default=0, help="the first problem's se
 arguments = parser.parse_args()
 
 verdicts = collections.Counter()
-for seed in tqdm(range(arguments.first, arguments.first + arguments.count), disable=None):
-    verdict, reason = judge(seed)
-    verdicts[verdict] += 1
-    if verdict != "verified":
-        case = generate.case(seed)
-        print(f"seed {seed} ({case.kind}): {verdict}: {reason}\n    {json.dumps(case.problem())}", flush=True)
+with contextlib.suppress(KeyboardInterrupt):  # a long run that is stopped still gives its counts
+    for seed in tqdm(range(arguments.first, arguments.first + arguments.count), disable=None):
+        verdict, reason = judge(seed)
+        verdicts[verdict] += 1
+        if verdict != "verified":
+            case = generate.case(seed)
+            print(f"seed {seed} ({case.kind}): {verdict}: {reason}\n    {json.dumps(case.problem())}", flush=True)
 for verdict, count in verdicts.most_common():
-    print(f"{verdict}: {count} ({count / arguments.count:.1%})")
+    print(f"{verdict}: {count} ({count / verdicts.total():.1%})")
 raise SystemExit(any(verdicts[fault] for fault in FAULTS))
