@@ -152,7 +152,8 @@ class Slicer:
         before, after = self.decider.plain(x, np.tile(which, 2)).reshape(2, -1)
         moved = self.decider.noise(self._points(base, t), which) * 2 * step / np.abs(after - before)
         room = np.minimum(cells.high[edge] - t, t - cells.low[edge - 1])
-        return doubt + np.minimum(np.where(np.isnan(moved), 0, moved), np.minimum(room, np.abs(t) + self.width))
+        at_jump = np.isnan(moved) | (np.abs(t[:, None] - self.kinks).min(1, initial=np.inf) <= doubt)
+        return doubt + np.minimum(np.where(at_jump, 0, moved), np.minimum(room, np.abs(t) + self.width))
 
     def _part_masses(self, part: Model, base: Array, log_weight: Array, cells: Cells) -> tuple[Array, Array]:
         if isinstance(part, MultiNormal):
