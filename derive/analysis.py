@@ -193,9 +193,9 @@ class Analysis:
         """Raises NoClosedForm where the regions are no intervals or cells."""
         if not isinstance(self.rule, BY_LEVEL):
             return self._partition(self.gains)
-        if (partition := self.operating_point.partition) is None:
-            raise NoClosedForm("the regions are bounded by a surface")
-        return partition
+        if self.operating_point.partition is None and not self.on_line:
+            raise NoClosedForm("the regions of this test are known only through its numerical level")
+        return self.operating_point.partition or self._partition(self.gains)
 
     def _partition(self, gains: Rows) -> Partition:
         by_density = not isinstance(self.rule, (Typed, *BY_DISTANCE))

@@ -11,12 +11,14 @@ import sympy
 from flint import arb, ctx, fmpq
 from sympy import Expr, S, Symbol
 
+from derive import incomplete
 from derive.errors import Undecided
 from derive.estimates import Approximate
 from derive.roots import Root
-from derive.special import Exp, Phi, Quantile
+from derive.special import Exp, Phi, Quantile, lowergamma, uppergamma
 
 PRECISIONS = (96, 256, 1024, 4096)
+_VANISHING = 1e-320
 
 FUNCTIONS: dict[type, Callable[..., arb]] = {
     **{
@@ -29,8 +31,8 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sympy.loggamma: arb.lgamma,
     sympy.factorial: lambda n: (n + 1).gamma(),
     sympy.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-    sympy.uppergamma: lambda shape, z: z.gamma_upper(shape),
-    sympy.lowergamma: lambda shape, z: z.gamma_lower(shape),
+    **dict.fromkeys((sympy.uppergamma, uppergamma), incomplete.upper),
+    **dict.fromkeys((sympy.lowergamma, lowergamma), incomplete.lower),
     sympy.Max: lambda *values: reduce(arb.max, values),
     sympy.Min: lambda *values: reduce(arb.min, values),
     sympy.Add: lambda *terms: reduce(operator.add, terms),
@@ -108,6 +110,8 @@ def to_float(number: Expr) -> float:
         return number.p / number.q
     value = narrow_ball(number)
     if value.contains(0) and value.is_finite() and not number.has(Approximate):
+        if value.rad() > _VANISHING:
+            raise Undecided("a number cancels so deeply that none of its digits could be found")
         return 0.0
     return float(value.mid()) if value.rad().is_finite() else math.nan
 

@@ -16,7 +16,8 @@ from derive.regions import Partition, Region, contested, runs
 from derive.signs import compare
 from derive.terms import Terms
 
-MOST_CELLS = 20_000
+MOST_CELLS = 20_000  # values of one feature
+MOST_BOXES = 4096  # cells of several
 
 Decide = Callable[[Sequence[Expr]], tuple[int, ...]]
 
@@ -51,7 +52,7 @@ def grid(models: Sequence[Model]) -> list[tuple[tuple[Expr, ...], tuple[Expr, ..
     if not all(isinstance(part, Independent) for model in models for part in ingredients(model)):
         raise NoClosedForm("the densities are not constant on cells")
     sides = [_sides([model.marginal(j) for model in models]) or [] for j in range(models[0].dimension)]
-    if not 0 < math.prod(map(len, sides)) <= MOST_CELLS:
+    if not 0 < math.prod(map(len, sides)) <= MOST_BOXES:
         raise NoClosedForm("the cells are too many to list")
     return [(tuple(low for low, _ in cell), tuple(high for _, high in cell)) for cell in itertools.product(*sides)]
 

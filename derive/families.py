@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
@@ -28,23 +29,22 @@ from sympy import (
     factorial,
     gamma,
     log,
-    lowergamma,
     oo,
     pi,
     sqrt,
-    uppergamma,
 )
 
 from derive import notation
-from derive.errors import Invalid, Refusal
+from derive.errors import Invalid, NoClosedForm, Refusal
 from derive.logarithms import exponential, ln, multiplied_out
-from derive.signs import compare, larger, sign, smaller
-from derive.special import Phi
+from derive.signs import by_size, compare, larger, sign, smaller
+from derive.special import Phi, lowergamma, uppergamma
 from derive.terms import Piece, Term, Terms, value_at
 
 FAMILIES: dict[str, type[Model]] = {}
 MOST_TRIALS = 5000
 _LONGEST_SUM = 30
+_LARGEST_SHAPE = 10**7
 
 
 def parameter(letter: str, kind: str = "real") -> Any:
@@ -295,17 +295,23 @@ def _gamma_function(shape: Expr) -> Expr:
     return gamma(shape, evaluate=bool(shape.is_Rational and shape <= _LONGEST_SUM))
 
 
+def _bounded(shape: Expr) -> Expr:
+    if shape.is_Rational and shape > _LARGEST_SHAPE:
+        raise NoClosedForm("the incomplete gamma function takes too long at this shape")
+    return shape
+
+
 def upper_tail(shape: Expr, z: Expr) -> Expr:
     """P(Z > z) for a gamma variable of unit rate; written out for a small whole shape."""
     if shape.is_Integer and shape <= _LONGEST_SUM:
         return exponential(-z) * Add(*[z**k / factorial(k) for k in range(shape)])
-    return uppergamma(shape, z, evaluate=False) / _gamma_function(shape)
+    return uppergamma(_bounded(shape), z) / _gamma_function(shape)
 
 
 def lower_tail(shape: Expr, z: Expr) -> Expr:
     if shape.is_Integer and shape <= _LONGEST_SUM:
         return 1 - upper_tail(shape, z)
-    return lowergamma(shape, z, evaluate=False) / _gamma_function(shape)
+    return lowergamma(_bounded(shape), z) / _gamma_function(shape)
 
 
 @dataclass(frozen=True)
@@ -444,7 +450,13 @@ class Binomial(Discrete, typed=True):
         n, counts = int(self.n), range(first, last + 1)
         if self.p.is_Rational:
             yes, no = self.p.p, self.p.q - self.p.p
-            return Rational(sum(math.comb(n, k) * yes**k * no ** (n - k) for k in counts), self.p.q**n)
+            term = math.comb(n, first) * yes ** int(first) * no ** (n - int(first)) if counts else 0
+            if not yes * no:
+                return S(int(n * self.p in counts))
+            whole = 0
+            for k in counts:
+                whole, term = whole + term, term * (n - k) * yes // ((k + 1) * no)
+            return Rational(whole, self.p.q**n)
         return Add(*[math.comb(n, k) * self.p**k * (1 - self.p) ** (n - k) for k in counts])
 
     def moments(self) -> tuple[Expr, Expr]:
@@ -469,16 +481,22 @@ class Table(Discrete):
     def validate(self) -> None:
         require_distribution(self.probabilities, "probabilities")
 
+    @cached_property
+    def _chances(self) -> dict[Expr, Expr]:
+        return dict(sorted(zip(self.values, self.probabilities), key=lambda pair: by_size(pair[0])))
+
     def outcomes(self) -> Sequence[Expr]:
-        return sorted(self.values)
+        return list(self._chances)
 
     def density(self, point: Sequence[Expr]) -> Expr:
-        return self.probabilities[self.values.index(point[0])] if point[0] in self.values else S.Zero
+        return self._chances.get(point[0], S.Zero)
 
     def mass(self, low: Expr, high: Expr) -> Expr:
-        if low == high:
-            return self.density([low])
-        return Add(*[p for value, p in zip(self.values, self.probabilities) if low <= value <= high])
+        values = self.outcomes()
+        inside = values[
+            bisect_left(values, by_size(low), key=by_size) : bisect_right(values, by_size(high), key=by_size)
+        ]
+        return Add(*[self._chances[value] for value in inside])
 
     def moments(self) -> tuple[Expr, Expr]:
         mean = Add(*[value * p for value, p in zip(self.values, self.probabilities)])

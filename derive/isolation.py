@@ -192,7 +192,7 @@ def root_between(terms: Terms, x: Symbol, left: arb, right: arb, before: int) ->
         for spare in (BITS,) if blurred else (BITS, 1024, 4096):  # sums of probabilities may cancel deeply
             with ctx.workprec(bits + spare):
                 found = _narrowed(Scaled(terms, x, bits + spare), left, right, before, bits)
-                if found.rad() < (abs(found) + (right - left).min(arb(1)) * 2.0**-50) * 2.0**-60:
+                if found.rad() < (abs(found) + _floor(left, right)) * 2.0**-60:
                     break
         return found
 
@@ -205,9 +205,15 @@ def root_between(terms: Terms, x: Symbol, left: arb, right: arb, before: int) ->
     return Root(enclose)
 
 
+def _floor(left: arb, right: arb) -> arb:
+    """A root is wanted to relative accuracy, which cannot be had if it may be 0."""
+    return (right - left).min(arb(1)) * 2.0**-60 if left <= 0 <= right else arb(0)
+
+
 def _narrowed(function: Scaled, left: arb, right: arb, before: int, bits: int) -> arb:
     """Newton's steps inside a bracket; only signs that are certain move its ends."""
-    floor, point, last = (right - left).min(arb(1)) * arb(2) ** -60, ((left + right) / 2).mid(), right - left
+    point, last = ((left + right) / 2).mid(), right - left
+    floor = _floor(left, right)
     for _ in range(2 * bits + 4200):
         value, slope = function.over(point)
         if value > 0 or value < 0:

@@ -11,13 +11,16 @@ from sympy import Add, Basic, Expr, Pow, S, Symbol, log, oo, true
 from sympy.core.relational import Relational
 
 from derive.crossings import Crossing, crossing
+from derive.errors import NoClosedForm
 from derive.families import Model
 from derive.logarithms import multiplied_out
-from derive.multivariate import Rows, overlaid
+from derive.multivariate import Rows, ingredients, overlaid
 from derive.piecewise import sign_pattern
 from derive.rules import Typed
 from derive.signs import ascending, compare, larger, smaller
 from derive.terms import Piece, Terms, scaled
+
+MOST_TERMS = 400  # regions times densities
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,14 @@ class Partition:
 
     def confusion(self, models: Sequence[Model], actions: int) -> Rows:
         regions = self.regions if isinstance(self.regions[0].low, tuple) else self.merged
+        parts = sum(len(ingredients(model)) for model in models if not model.discrete)
+        if len(regions) * parts > MOST_TERMS and not isinstance(regions[0].low, tuple):
+            raise NoClosedForm("the exact probabilities are too long to be of use")
         masses = [[model.mass(region.low, region.high) for model in models] for region in regions]
 
         def entry(action: int, k: int) -> Expr:
-            whole = Add(*[region.chance(action) * row[k] for region, row in zip(regions, masses)])
-            return multiplied_out(whole) if any(not region.share.is_Rational for region in regions) else whole
+            shares = [(chance, row[k]) for region, row in zip(regions, masses) if (chance := region.chance(action))]
+            return Add(*[mass if chance == 1 else multiplied_out(chance * mass) for chance, mass in shares])
 
         return tuple(tuple(entry(action, k) for k in range(len(models))) for action in range(actions))
 

@@ -7,9 +7,17 @@ from itertools import count
 from typing import Any
 
 from flint import arb
+from mpmath.libmp import from_man_exp
 from sympy import AtomicExpr, Float
 
 _serial = count()
+
+
+def as_float(ball: arb, prec: int) -> Any:
+    if not ball.is_finite():
+        return None
+    mantissa, exponent = ball.mid().man_exp()
+    return Float._new(from_man_exp(int(mantissa), int(exponent), prec), prec)
 
 
 class Root(AtomicExpr):
@@ -32,7 +40,7 @@ class Root(AtomicExpr):
         return (self.serial,)
 
     def _eval_evalf(self, prec: int) -> Any:
-        return Float(self.enclose(max(prec, 64)).mid().str(prec // 3 + 5, radius=False), precision=prec)
+        return as_float(self.enclose(max(prec, 96)), prec)
 
     def _sympystr(self, printer: Any) -> str:
-        return repr(float(self.enclose(64)))
+        return repr(float(self.enclose(96)))

@@ -43,6 +43,8 @@ def compare(left: Expr, right: Expr) -> int:
     """The sign of left - right; either may be infinite."""
     if left == right:
         return 0
+    if left.is_Rational and right.is_Rational:
+        return 1 if left.p * right.q > right.p * left.q else -1
     if left in _INFINITE or right in _INFINITE:
         return _INFINITE[left] if left in _INFINITE else -_INFINITE[right]
     if not (left.free_symbols or right.free_symbols):

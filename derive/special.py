@@ -4,35 +4,45 @@ from __future__ import annotations
 
 from typing import Any
 
-from sympy import Expr, Function, S, erfc, erfinv, exp, pi, sqrt
+import sympy
+from sympy import Expr, Function, S, exp, pi, sqrt
+
+from derive.roots import as_float
 
 # Asking SymPy whether a long number is infinite makes it evaluate the number.
 INFINITIES = (S.Infinity, S.NegativeInfinity)
 
 
+def _evalf(call: Expr, prec: int) -> Any:
+    """SymPy evaluates numbers to sort them and to guess signs; its own way is slow in far tails, or fails."""
+    from derive.balls import ball
+
+    return as_float(ball(call, max(prec + 32, 96)), prec) if call.is_number else None
+
+
 class Phi(Function):
     """The standard normal distribution function."""
+
+    is_positive = is_finite = True
+    _eval_evalf = _evalf
 
     @classmethod
     def eval(cls, z: Expr) -> Expr | None:
         if isinstance(z, Quantile):
             return z.args[0]
-        if z.is_Mul and isinstance(-z, Quantile):
+        if z.is_Mul and z.args[0] == -1 and isinstance(-z, Quantile):
             return 1 - (-z).args[0]
         return {S.Zero: S.Half, S.Infinity: S.One, S.NegativeInfinity: S.Zero}.get(z)
 
     def fdiff(self, argindex: int = 1) -> Expr:
         return exp(-(self.args[0] ** 2) / 2) / sqrt(2 * pi)
 
-    def _eval_is_positive(self) -> bool:
-        return True
-
-    def _eval_evalf(self, prec: int) -> Any:
-        return _in_sympy_terms(self)._evalf(prec)
-
 
 class Quantile(Function):
     """The inverse of Phi."""
+
+    is_real = True
+    _eval_evalf = _evalf
 
     @classmethod
     def eval(cls, p: Expr) -> Expr | None:
@@ -43,24 +53,15 @@ class Quantile(Function):
     def fdiff(self, argindex: int = 1) -> Expr:
         return sqrt(2 * pi) * exp(self**2 / 2)
 
-    def _eval_is_real(self) -> bool:
-        return True
-
-    def _eval_evalf(self, prec: int) -> Any:
-        return _in_sympy_terms(self)._evalf(prec)
-
 
 class Exp(Function):
     """exp, kept as it is. SymPy would turn exp(2.7183 ln 12.345) into a root of a huge integer, and take minutes."""
 
+    is_positive = is_finite = True
+    _eval_evalf = _evalf
+
     def fdiff(self, argindex: int = 1) -> Expr:
         return self
-
-    def _eval_is_positive(self) -> bool:
-        return True
-
-    def _eval_evalf(self, prec: int) -> Any:
-        return exp(self.args[0]._evalf(prec + 20))._evalf(prec) if self.is_number else None
 
     def _sympystr(self, printer: Any) -> str:
         return f"exp({printer._print(self.args[0])})"
@@ -70,6 +71,14 @@ class Exp(Function):
         return rf"\left[{call}\right]^{{{exp}}}" if exp else call
 
 
-def _in_sympy_terms(expression: Expr) -> Expr:
-    without_phi = expression.replace(Phi, lambda z: erfc(-z / sqrt(2), evaluate=False) / 2)
-    return without_phi.replace(Quantile, lambda p: sqrt(2) * erfinv(2 * p - 1, evaluate=False))
+# The incomplete gamma functions, never multiplied out. SymPy's printers find them by these names.
+class uppergamma(sympy.uppergamma):
+    is_finite = is_real = True
+    _eval_evalf = _evalf
+    eval = classmethod(lambda cls, shape, z: None)
+
+
+class lowergamma(sympy.lowergamma):
+    is_finite = is_real = True
+    _eval_evalf = _evalf
+    eval = classmethod(lambda cls, shape, z: S.Zero if z == 0 else None)

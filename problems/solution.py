@@ -183,8 +183,12 @@ class Solution:
     @cached_property
     def repeated(self) -> frozenset[str]:
         """What is asked at the top and again in a part that changes nothing."""
-        scene = (self.problem.setting, self.problem.classify)
-        same = [part for part in self.parts.values() if (part.problem.setting, part.problem.classify) == scene]
+
+        def question(problem: Problem) -> tuple[Any, ...]:
+            given = problem.classify, problem.posteriors, problem.likelihoods
+            return problem.setting, given, problem.compare, problem.what_if, problem.keep_below
+
+        same = [part for part in self.parts.values() if question(part.problem) == question(self.problem)]
         return frozenset(name for part in same for name in part.asked if name in self.asked)
 
     @cached_property

@@ -116,9 +116,9 @@ def errors(tree: Any, shape: str, problem: Problem) -> Any:
 def text(formula: Basic) -> str | None:
     if formula.has(Root) or any(max(abs(r.p), r.q).bit_length() > _LONGEST_INTEGER for r in formula.atoms(Rational)):
         return None
-    # Sorting the terms of a number costs SymPy more than the whole derivation does.
+    # Sorting the terms of a number, or of a long sum, costs SymPy more than the whole derivation does.
     written = str(
-        _Printer({"order": "none"} if isinstance(formula, Expr) and formula.is_number else {}).doprint(formula)
+        _Printer({} if formula.free_symbols and len(formula.args) < 40 else {"order": "none"}).doprint(formula)
     )
     return written[1:-1] if isinstance(formula, (Phi, Quantile)) else written
 

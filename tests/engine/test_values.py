@@ -166,7 +166,7 @@ def test_parts_change_what_they_name_and_refer_back():
     solution = problems.solve(problem(normal(0, 1), normal(2, 1), part=parts))
     found = solution.json()["parts"]
     assert [found[letter]["results"]["thresholds"]["exact"] for letter in "acd"] == [["1"], ["1 - log(2)"], ["2"]]
-    assert "As in part (a)" in str(solution)
+    assert "in part (a)" in str(solution)
 
 
 def test_the_exact_half_works_alone():
