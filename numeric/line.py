@@ -203,14 +203,16 @@ def _refuse_unsettled(decider: Weighted, found: Regions, hints: Array, kinks: Ar
 
 
 def confusion(found: Regions, truth: Sequence[Model], actions: int) -> Estimate:
-    bounds = np.concatenate([[-np.inf], found.thresholds, [np.inf]])
-    n = len(found.winners)
-    a = np.concatenate([bounds[:-1], found.thresholds - found.errors])
-    b = np.concatenate([bounds[1:], found.thresholds + found.errors])
+    t, n = found.thresholds, len(found.winners)
+    a = np.concatenate([[-np.inf], t, t - found.errors, t])
+    b = np.concatenate([t, [np.inf], t, t + found.errors])
     owner = (found.winners == np.arange(actions)[:, None]).astype(float)
     masses, errors = np.array([model.mass(a, b) for model in truth]).transpose(1, 2, 0)
-    # The mass within a threshold's error may belong to either side.
-    disputed = (owner[:, 1:] + owner[:, :-1]) @ masses[n:]
+    # The mass within a threshold's error may belong to either side, unless that is the class's own edge and so
+    # moves with it.
+    left, right = masses[n:].reshape(2, len(t), len(truth))
+    own = np.array([(t[:, None] == model.kinks).any(1) & (found.errors <= EPS * np.abs(t)) for model in truth]).T
+    disputed = owner[:, :-1] @ (left + right * ~own) + owner[:, 1:] @ (right + left * ~own)
     return Estimate(owner @ masses[:n], owner @ errors[:n] + disputed, "quadrature")
 
 

@@ -1,7 +1,7 @@
 """The distribution of the log likelihood ratio ln(f₂/f₁) under each of two classes."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -181,11 +181,12 @@ class Scored(Curve):
     def __init__(self, scorer: Scorer) -> None:
         super().__init__(scorer.truth)
         self.scorer = scorer
+        self._scored = cache(lambda level, ties_to: scorer.confusion(ratio_test(self.models, level, ties_to)))
         # A value that turns up repeatedly in a sample has probability. Normal classes have one only if they are equal.
         self.atoms = self.rough.values[self.rough.masses.mean(0) > (0.999 if scorer.all_normal else 0.0012)]
 
     def rates(self, levels: Array, ties_to: int = 0) -> Estimate:
-        found = [self.scorer.confusion(ratio_test(self.models, t, ties_to)) for t in levels]
+        found = [self._scored(t, ties_to) for t in levels]
         return Estimate(np.array([f.value for f in found]), np.array([f.error for f in found]), found[0].method)
 
     def auc(self, again: bool) -> Estimate:

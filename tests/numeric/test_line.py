@@ -162,3 +162,9 @@ def test_at_points(within):
     within(experiment.margin([0], 2, 0), [np.log(4) - 2])
     assert experiment.decisions([1, 1 - np.log(2), 1e6]) == [[2], [0, 2], [1]]
     within(trial(normal(0, 1), normal(2, 9), rule=Euclidean()).margin([-1], 0, 1), [8])
+
+
+def test_a_tiny_error_beside_an_edge_keeps_its_digits(within):
+    confusion = trial(uniform(40.1, 50), exponential(1)).confusion()
+    within(confusion[0], [1, np.exp(-40.1) - np.exp(-50)])
+    assert confusion.value[1, 0] + confusion.error[1, 0] < 1e-300
