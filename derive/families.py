@@ -276,6 +276,27 @@ class Cauchy(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
+class Logistic(Continuous, typed=True):
+    family, title = "logistic", "logistic"
+    formula = r"\frac{e^{-(@x - @location)/@scale}}{@scale \left(1 + e^{-(@x - @location)/@scale}\right)^2}"
+    location: Expr = parameter("m")
+    scale: Expr = parameter("b", "positive")
+
+    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
+        power = (self.location - x) / self.scale
+        return _whole(-oo, oo, 1 / (self.scale * (1 + exp(power)) ** 2), power)
+
+    def below(self, t: Expr) -> Expr:
+        return 1 / (1 + exponential((self.location - t) / self.scale))
+
+    def above(self, t: Expr) -> Expr:
+        return self.below(2 * self.location - t)
+
+    def moments(self) -> tuple[Expr, Expr]:
+        return self.location, (pi * self.scale) ** 2 / 3
+
+
+@dataclass(frozen=True)
 class Rayleigh(Continuous, typed=True):
     family, title = "rayleigh", "Rayleigh"
     formula = r"\frac{@x}{{@sigma}^2} \exp\left(-\frac{{@x}^2}{2 \cdot {@sigma}^2}\right)"

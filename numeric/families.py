@@ -147,6 +147,19 @@ class Cauchy(Continuous):
         return self.location + self.scale * np.array([-8, -4, -2, -1, -0.5, 0, 0.5, 1, 2, 4, 8])
 
 
+class Logistic(Continuous):
+    def __init__(self, location: float, scale: float) -> None:
+        self.location, self.scale = location, scale
+        self.mean, self.covariance = location, (np.pi * scale) ** 2 / 3
+
+    def terms(self, x: Array) -> tuple[Any, ...]:
+        distance = np.abs(x - self.location) / self.scale
+        return -np.log(self.scale), -distance, -2 * np.log1p(np.exp(-distance))
+
+    def quantile(self, share: Array) -> Array:
+        return self.location + self.scale * special.logit(share)
+
+
 class Rayleigh(Continuous):
     def __init__(self, sigma: float) -> None:
         self.support(0.0)
@@ -301,6 +314,7 @@ FAMILIES: dict[str, Callable[..., Model]] = {
     "gamma": Gamma,
     "laplace": Laplace,
     "cauchy": Cauchy,
+    "logistic": Logistic,
     "rayleigh": Rayleigh,
     "lognormal": LogNormal,
     "density": Piecewise,
