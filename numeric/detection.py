@@ -104,7 +104,8 @@ def _crossing(curve: Curve, balance: Balance, low: float, high: float) -> Test:
 
     # Widen until the condition is certainly exceeded on one side and certainly not met on the other.
     here, noise = seen[level], curve.noise * (1 + abs(level))
-    margin = 3 * balance.excess(here)[1]
+    # A sample's rates are steps, which show no slope over a short distance; and they are cheap to look up.
+    margin, boldest = (0.0, 1.5) if curve.sampled else (3 * balance.excess(here)[1], 100.0)
     clear = [(abs(t - level), abs(balance.excess(found)[0])) for t, found in seen.items()]
     distance, change = min((pair for pair in clear if pair[1] > margin), default=(0.0, 1.0))
     doubt = max(noise, tolerance, margin * distance / change)
@@ -113,7 +114,7 @@ def _crossing(curve: Curve, balance: Balance, low: float, high: float) -> Test:
         (before, before_error), (after, after_error) = balance.excess(around[0]), balance.excess(around[1])
         if before > before_error and after < -after_error:
             break
-        doubt *= float(np.clip(1.5 * (before_error + after_error) / max(before - after, FLOOR), 1.5, 100))
+        doubt *= float(np.clip(1.5 * (before_error + after_error) / max(before - after, FLOOR), 1.5, boldest))
     else:
         raise Inconclusive("the level of the likelihood ratio cannot be pinned down")
     error = np.abs(around.value - here.value).max(0) * (1 + noise / doubt) + around.error.max(0)

@@ -22,10 +22,12 @@ def interval(variance: Array | float, n: int) -> Array:
     return SIGMAS * np.sqrt(np.maximum(variance, 0) / n) + SIGMAS**2 / n
 
 
-def plain(decider: Decider, truth: Sequence[Model], n: int, seed: int) -> Estimate:
-    rng = np.random.default_rng(seed)
-    counts = [np.bincount(decider.decide(model.sample(rng, n)), minlength=decider.actions) for model in truth]
-    shares = np.array(counts).T / n
+def plain(decider: Decider, truth: Sequence[Model], n: int, seed: int, batches: int = 1) -> Estimate:
+    rng, counts = np.random.default_rng(seed), np.zeros((decider.actions, len(truth)))
+    for k, model in list(enumerate(truth)) * batches:
+        counts[:, k] += np.bincount(decider.decide(model.sample(rng, n)), minlength=decider.actions)
+    n *= batches
+    shares = counts / n
     return Estimate(shares, interval(shares * (1 - shares), n), f"simulation, {n} draws")
 
 
@@ -59,7 +61,9 @@ def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
     n = draws_for(truth[0])
     found = plain(decider, truth, n, seed)
     if not (isinstance(decider, Weighted) and decider.quadratic):
-        return found
+        # With no tilt to draw from, rare mistakes are met only by drawing more.
+        rare = found.value.max(0).mean() > 1 - 1000 / n
+        return plain(decider, truth, n, seed, batches=8) if rare else found
     value, error, method = found.value, found.error, found.method
     for k, model in enumerate(truth):
         usual = int(value[:, k].argmax())
