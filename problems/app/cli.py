@@ -6,6 +6,7 @@ import argparse
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 from problems.errors import InputError
@@ -26,39 +27,78 @@ COMMANDS = {
     "grade": "mark a class sheet",
     "explore": "open the interactive page",
 }
+# A command itself returns 0, or 1 for a wrong answer, or 3 for a failed check. The last two are the shell's usual ones.
+BAD_INPUT, OWN_FAULT, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141
 
 
-def main(words: list[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    parser = argparse.ArgumentParser(
+def parser(chosen: str) -> argparse.ArgumentParser:
+    """Knows every command's name, and the options of the chosen one."""
+    whole = argparse.ArgumentParser(
         prog="derive",
         description="Worked solutions in Bayes decision theory: exact, step by step, and checked numerically.",
         epilog="example: derive solve pulse -o pulse.pdf",
     )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    if chosen.startswith("-"):
+        from importlib.metadata import version
+
+        whole.add_argument("--version", action="version", version=f"%(prog)s {version('bayes-derive')}")
+    commands = whole.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, description=summary, formatter_class=argparse.RawDescriptionHelpFormatter
         )
-        if words[:1] == [name]:
+        if name == chosen:
             module = import_module(f"problems.app.commands.{name.replace('-', '_')}")
             command.epilog = f"example:\n  {module.EXAMPLE}"
             command.set_defaults(run=module.run)
             module.configure(command)
-    arguments = parser.parse_args(words)
+    return whole
+
+
+def main(words: list[str] | None = None) -> int:
+    words = (sys.argv[1:] if words is None else words) or ["--help"]
+    _choose_encodings()
     try:
-        status = int(arguments.run(arguments))
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:  # a pager was closed; keep Python from complaining as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except (InputError, OSError) as error:
-        print(f"derive: {error}", file=sys.stderr)
-        return 2
+        try:
+            arguments = parser(words[0]).parse_args(words)
+            return int(arguments.run(arguments))
+        finally:
+            _flush()
+    except BrokenPipeError:  # a pager was closed; not 0, which would say that every answer is correct
+        return PIPE_CLOSED
     except KeyboardInterrupt:
-        print("derive: interrupted", file=sys.stderr)
-        return 130
+        return _stop("interrupted", INTERRUPTED)
+    except InputError as error:
+        return _stop(str(error), BAD_INPUT)
+    except OSError as error:
+        return _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
+    except MemoryError:
+        return _stop("out of memory; try a smaller input", BAD_INPUT)
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        mend = "Please report it with your input; PYTHONDEVMODE=1 shows where it arose"
+        return _stop(f"a fault in this program ({type(error).__name__}: {str(error)[:300]}). {mend}", OWN_FAULT)
+
+
+def _choose_encodings() -> None:
+    """Files and pipes get UTF-8. A terminal keeps its own encoding, and is told the name of a sign that it lacks."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="namereplace")
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:  # drop what is left, or Python tries again as it exits, and complains
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _stop(message: str, status: int) -> int:
+    from problems.report.document import code_lines
+
+    with suppress(OSError):
+        print(*code_lines(f"derive: {message}"), sep="\n", file=sys.stderr)
+    return status

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from problems.app.inputs import files_of
 from problems.errors import InputError
-from problems.files import write_files
+from problems.files import check_place, write_files
 from problems.report.document import printable
 
 EXAMPLE = "derive grade midterm class.xlsx -o marks.csv --feedback pages"
@@ -40,7 +41,9 @@ def run(arguments: argparse.Namespace) -> int:
     summary = arguments.summary or marks.with_name(f"{marks.stem}-summary.html")
     output.check_suffix(summary)
     exam = open_exam(arguments.exam)
-    _check_places([marks, review, summary], [arguments.sheet, *exam.files])
+    inputs = [arguments.sheet, *exam.files, *files_of(*exam.sources.values())]
+    for path in (marks, review, summary):
+        check_place(path, inputs)
     if arguments.feedback and arguments.feedback.exists() and not arguments.feedback.is_dir():
         raise InputError(f"{arguments.feedback}: this is a file; name a folder for the feedback pages")
     try:
@@ -58,8 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
             for name, student in zip(results.page_names(marked.students), marked.students):
                 files[arguments.feedback / name] = html.page(results.feedback(marked, student), font=False).encode()
                 bar.update()
-        arguments.feedback.mkdir(parents=True, exist_ok=True)
-    write_files(files)
+    _write(files, inputs, arguments.feedback)
 
     for note in marked.notes:
         print(printable(note), file=sys.stderr)
@@ -73,9 +75,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _check_places(outputs: Iterable[Path], inputs: list[Path]) -> None:
-    for path in outputs:
-        if not path.parent.is_dir():
-            raise InputError(f"{path}: the folder {path.parent} does not exist; make it first")
-        if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-            raise InputError(f"{path}: this is one of the inputs; name another file for the output")
+def _write(files: dict[Path, bytes], inputs: list[Path], folder: Path | None) -> None:
+    """A folder that was made for the feedback pages goes again if they cannot be written."""
+    made = [each for each in (folder, *folder.parents) if not each.exists()] if folder else []
+    try:
+        for each in reversed(made):
+            each.mkdir(exist_ok=True)
+        write_files(files, inputs)
+    finally:
+        for each in made:
+            with suppress(OSError):  # it is not empty
+                each.rmdir()

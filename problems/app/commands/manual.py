@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from problems.app.commands.verify import add_selection
+from problems.app.inputs import files_of
 from problems.catalogue.index import selection
-from problems.errors import InputError
+from problems.files import check_place
 
 EXAMPLE = "derive manual --topic chapter-7 -o chapter-7.pdf"
 _IMAGES = {".pdf": "svg", ".html": "svg", ".tex": "pdf", ".md": "png"}
@@ -29,11 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     target: Path = arguments.output
     suffix = output.check_suffix(target)
-    if not target.parent.is_dir():
-        raise InputError(f"{target}: the folder {target.parent} does not exist; make it first")
-    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in arguments.problems):
-        raise InputError(f"{target}: this is one of the problems; name another file for the output")
     sources = selection(arguments.problems, arguments.topic, arguments.difficulty)
+    check_place(target, files_of(*sources))
 
     from problems.catalogue.manual import chapter, manual
     from problems.exams.spread import cores, progress, spread

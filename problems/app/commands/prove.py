@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
 
 from problems.errors import InputError
-from problems.files import write_files
+from problems.files import check_place, write_files
 from problems.proofs import prove
 
 EXAMPLE = "derive prove mahalanobis-invariance -o proof.pdf"
@@ -46,8 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         from problems.report.output import check_suffix
 
         check_suffix(target, arguments.fragment)
-    if target and target.exists() and os.path.exists(arguments.theorem) and target.samefile(arguments.theorem):
-        raise InputError(f"{target}: this is the file being checked; name another for the output")
+    if target:
+        check_place(target, [arguments.theorem])
     result = prove(arguments.theorem)
     if language and target:
         write_files({target: result.code(language).encode()})

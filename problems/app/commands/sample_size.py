@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from problems.app.inputs import files_of
 from problems.app.learning_options import add_model, add_output, check_output, deliver, model_settings
+from problems.read.source import load
 
 EXAMPLE = "derive sample-size pulse --sizes 5,20,100 -o study.pdf"
 
@@ -23,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from problems.learning.sample_size import sample_size
 
-    check_output(arguments, arguments.problem)
-    study = sample_size(arguments.problem, arguments.sizes, repeats=arguments.repeats, **model_settings(arguments))
+    source = load(arguments.problem)
+    check_output(arguments, *map(str, files_of(source)))
+    study = sample_size(source, arguments.sizes, repeats=arguments.repeats, **model_settings(arguments))
     return deliver(study, arguments)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
+from problems.app.inputs import files_of
 from problems.app.learning_options import add_model, model_settings
 from problems.files import write_files
+from problems.read.source import load
 
 EXAMPLE = "derive simulate pulse -n 500 --seed 1 -o pulse.csv"
 
@@ -23,13 +24,12 @@ def run(arguments: argparse.Namespace) -> int:
     from problems.learning.outcome import check_target
     from problems.learning.simulate import simulate
 
+    source = load(arguments.problem)
     if arguments.output:
-        check_target(arguments.output, [arguments.problem], [".csv"])
-    table = simulate(
-        arguments.problem, arguments.rows, per_class=arguments.per_class, **model_settings(arguments)
-    ).csv()
+        check_target(arguments.output, files_of(source), [".csv"])
+    table = simulate(source, arguments.rows, per_class=arguments.per_class, **model_settings(arguments)).csv()
     if arguments.output:
         write_files({arguments.output: table})
     else:
-        sys.stdout.write(table.decode().replace("\r\n", "\n"))
+        print(table.decode().replace("\r\n", "\n"), end="")
     return 0

@@ -7,7 +7,10 @@ import json
 import sys
 from pathlib import Path
 
+from problems.app.inputs import files_of
 from problems.errors import InputError
+from problems.files import check_place
+from problems.read.source import load
 
 EXAMPLE = "derive solve pulse -o pulse.pdf"
 
@@ -15,19 +18,23 @@ EXAMPLE = "derive solve pulse -o pulse.pdf"
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("problem", help="a problem file, or the name of a built-in problem")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write a .pdf, .tex, .html or .md file")
-    parser.add_argument("--fragment", action="store_true", help="with a .tex file: leave out the preamble, to \\input")
+    parser.add_argument("--fragment", action="store_true", help="write only the body, to include in your own document")
     parser.add_argument("--json", action="store_true", help="print the results and their checks as JSON")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from problems.api import solve
-
     if not all("=" in each for each in arguments.set):
         raise InputError("--set: write it as NAME=VALUE, such as --set sigma=2")
     if arguments.fragment and not arguments.output:
-        raise InputError("--fragment: name the .tex file to write with -o")
-    solution = solve(arguments.problem, dict(map(str.strip, each.split("=", 1)) for each in arguments.set))
+        raise InputError("--fragment: name the .tex, .html or .md file to write with -o")
+    source = load(arguments.problem)
+    if arguments.output:
+        check_place(arguments.output, files_of(source))
+
+    from problems.api import solve
+
+    solution = solve(source, dict(map(str.strip, each.split("=", 1)) for each in arguments.set))
     if arguments.output:
         solution.save(arguments.output, arguments.fragment)
     if arguments.json:

@@ -1,0 +1,16 @@
+import shlex
+
+import pytest
+
+from problems.app.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a scratch folder, and gives its status and what it said on stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        return main(shlex.split(line)), capsys.readouterr().err
+
+    return run
