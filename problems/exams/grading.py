@@ -24,6 +24,7 @@ from problems.read.table import Upload
 from problems.solution import Solution
 
 BLANK = Verdict("blank", None, "", "No answer was given.")
+MOST_UNASKED_PAGES = 500  # a larger class gets its feedback pages on request
 _BATCH = 250  # attempts sent to a worker at a time
 
 
@@ -69,6 +70,7 @@ class Marked:
     columns: list[str]
     students: list[Student]
     notes: list[str]
+    explained: bool
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,14 @@ def grade(
     sheet: str | Path | Upload,
     partial: float = 0.5,
     attempt: str = "last",
-    explain: bool = True,
+    explain: bool | None = True,
     workers: int = 1,
     show_progress: bool = False,
 ) -> Marked:
-    """Without `explain`, only unreadable answers keep their explanations; that of a wrong surface is slow to make."""
+    """Without `explain`, only unreadable answers keep their explanations; that of a wrong surface is slow to make.
+
+    With None, that depends on the size of the class; `Marked.explained` tells.
+    """
     if not 0 <= partial <= 1:
         raise InputError("--partial: expected a share from 0 to 1, such as 0.5")
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
@@ -107,7 +112,7 @@ def grade(
     for attempts in people.values():  # a problem with no row counts as left blank
         missing = set(numbers) - {each.problem for each in attempts}
         attempts += [replace(attempts[0], problem=number, answers={}, faults={}) for number in sorted(missing)]
-    policy = _Policy(partial, explain)
+    policy = _Policy(partial, len(people) <= MOST_UNASKED_PAGES if explain is None else explain)
     marks = _judged(exam, [each for own in people.values() for each in own], counted, policy, workers, show_progress)
 
     students = [_kept(attempts, marks, attempt, exam.problems) for attempts in people.values()]
@@ -119,7 +124,7 @@ def grade(
         shared = dict.fromkeys(a for a, b in zip(ordered, ordered[1:]) if a == b)  # noqa: RUF007
         notes.append(f"Rows with one id but different names were marked separately: {_some(shared)}.")
     columns = [column_name(key, number, exam.problems) for number in numbers for key in counted[number]]
-    return Marked(exam, columns, students, notes)
+    return Marked(exam, columns, students, notes, policy.explain)
 
 
 def _some(names: Iterable[str]) -> str:

@@ -47,7 +47,8 @@ def marks_table(marked: Marked) -> Iterator[Row]:
                 _rounded(sum(m.points for column, m in student.marks.items() if column.rpartition(".")[0] == part))
             )
         for mark in student.marks.values():
-            row += [mark.verdict.verdict, mark.verdict.mistake or "", _rounded(mark.points)]
+            verdict, mistake = mark.verdict.verdict, mark.verdict.mistake or ""
+            row += [*(("incorrect", "blank") if verdict == "blank" else (verdict, mistake)), _rounded(mark.points)]
         yield row
 
 

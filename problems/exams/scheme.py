@@ -25,13 +25,6 @@ def owner(solution: Solution, key: str) -> tuple[Solution, str]:
     return solution.parts[letter] if letter else solution, name
 
 
-def repeated(solution: Solution, name: str) -> bool:
-    """Whether a part asks the very question that the top of the problem asks; it then earns its points once."""
-    top = solution.problem
-    alike = [part for part in solution.parts.values() if name in part.asked and part.problem.classify == top.classify]
-    return any(part.problem.setting == top.setting for part in alike)
-
-
 def states_points(solution: Solution) -> bool:
     return any("points" in each.problem.table for each in sections(solution).values())
 
@@ -44,7 +37,7 @@ def scheme(solution: Solution, only: set[str] | None = None) -> dict[str, Fracti
     points: dict[str, Fraction | None] = {}
     total = None
     for prefix, each in sections(solution).items():
-        names = [name for name in each.asked if prefix or name in (only or ()) or not repeated(solution, name)]
+        names = [name for name in each.asked if prefix or name in (only or ()) or name not in solution.repeated]
         if only is not None and each.problem.ask is None:
             names = [name for name in names if prefix + name in only]
         stated = each.problem.table.get("points")

@@ -18,7 +18,7 @@ from sympy import Expr, Rational
 from problems.errors import InputError
 from problems.exams.gaps import is_harmless
 from problems.exams.require import requirements
-from problems.exams.scheme import digits_wanted, owner, repeated, scheme, sections
+from problems.exams.scheme import digits_wanted, owner, scheme, sections
 from problems.exams.spread import progress, spread
 from problems.marking.mistakes import slips
 from problems.marking.question import read_standards
@@ -232,7 +232,7 @@ def _frozen(table: dict[str, Any], solution: Solution) -> dict[str, Any]:
         for name in unfilled(each.problem.statement):
             raise InputError(f"{words}: {{{{{name}}}}} has no value; add {name} to [vary], or mend its spelling")
         entry = {key: value for key, value in entry.items() if key not in _OF_THE_TEMPLATE}
-        asked = [name for name in each.asked if not repeated(each, name)]
+        asked = [name for name in each.asked if name not in each.repeated]
         return entry | {"ask": asked} | ({words: each.problem.statement} if words in entry else {})
 
     table = settled(table, solution, "statement") | ({"title": solution.problem.title} if "title" in table else {})

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -37,6 +38,9 @@ _SPREAD = _WEIGHED | {"covariances", "inverses", "determinants", "densities", "d
 _SPREAD |= {"mean_distance", "bhattacharyya_bound", "chernoff_bound", "auc", "feature_errors", "likelihood_ratio"}
 
 
+_fit = lru_cache(maxsize=256)(normal_fit)  # it keeps its determinant and inverse
+
+
 @dataclass(frozen=True)
 class Belief:
     """A problem as a student took it, with the multiples that they gave to the terms of each discriminant."""
@@ -62,7 +66,7 @@ class Belief:
     def _class(self, model: Model, prior: Expr, k: int) -> tuple[Model, Expr]:
         changed, height = model, _height(model)
         if isinstance(model, (Normal, MultiNormal)):
-            fit = normal_fit(model)
+            fit = _fit(model)
             rows = [
                 [entry / self.distance for entry in row] for row in (fit.covariance if self.inverted else fit.precision)
             ]
@@ -76,15 +80,17 @@ class Belief:
         return changed, weight / _height(changed)
 
 
+@lru_cache(maxsize=256)
 def as_decimal(weight: Expr) -> Expr:
     """A fraction is far quicker to solve with than a power by 1/ln 10, and no answer has more digits."""
     return Rational(f"{to_float(weight):.15e}") if weight.is_number else weight
 
 
+@lru_cache(maxsize=256)
 def _height(model: Any) -> Expr:
     """The factor in front of a density, whose logarithm is a term of the discriminant."""
     if isinstance(model, (Normal, MultiNormal)):
-        return 1 / sqrt((2 * pi) ** model.dimension * normal_fit(model).determinant)
+        return 1 / sqrt((2 * pi) ** model.dimension * _fit(model).determinant)
     if isinstance(model, Uniform):
         return 1 / (model.high - model.low)
     return (

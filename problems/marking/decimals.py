@@ -129,12 +129,19 @@ class Form:
     """Numbers that depend on typed decimals: a formula's values at some points, or its coefficients.
 
     `floor` is the size of rows whose truth is zero. With `pooled`, short decimals that add up may all be rounded.
+    A `restated` formula is written about the class means, so its rows may be large where its terms are small: then
+    a small relative miss in a row is no near miss.
     """
 
     def __init__(
-        self, rows: Callable[[Moved], list[arb]], nodes: Sequence[Node], floor: float = 0.0, pooled: bool = False
+        self,
+        rows: Callable[[Moved], list[arb]],
+        nodes: Sequence[Node],
+        floor: float = 0.0,
+        pooled: bool = False,
+        restated: bool = False,
     ) -> None:
-        self.rows, self.floor, self.pooled = rows, floor, pooled
+        self.rows, self.floor, self.pooled, self.restated = rows, floor, pooled, restated
         self.nodes = list({id(node): node for node in nodes if Decimal(node.text)}.values())
         if len(self.nodes) > MOST_DECIMALS:
             raise InputError(f"a formula holds more than {MOST_DECIMALS} decimals")
@@ -253,6 +260,6 @@ class Form:
             return Grade.COARSE if standards.digits > 3 and self.is_rounded(truth, 3) else Grade.LAST_DIGIT
         misses = self._misses(self.values, truth)
         allowed = [min(NEAR / 2, 1e4 * reach) if reach > 2 * _FITTED else _FITTED for reach in self._reach]
-        if not self.floor and all(abs(miss) < most for miss, most in zip(misses, allowed)):
+        if not (self.floor or self.restated) and all(abs(miss) < most for miss, most in zip(misses, allowed)):
             return Grade.NEAR
         return Grade.COARSE if self.is_rounded(truth, 1) else Grade.WRONG

@@ -24,6 +24,7 @@ from problems.marking.evaluate import (
     side,
     true_value,
 )
+from problems.marking.restated import with_exact_data
 from problems.marking.scope import Point, Scope
 from problems.marking.verdict import Grade
 from problems.read.expression import Node
@@ -65,8 +66,12 @@ def _growth(node: Node, scope: Scope) -> int:
 
 class Formula:
     def __init__(self, node: Node, scope: Scope, decimals: Sequence[Node] | None = None, pooled: bool = False) -> None:
-        self.node, self.scope, self.pooled = node, scope, pooled
-        self.decimals = list(decimals_in(node, True)) if decimals is None else decimals
+        self.node, self.scope, self.pooled = with_exact_data(node, scope), scope, pooled
+        self.restated = self.node is not node
+        kept = set(map(id, self.node.walk()))
+        self.decimals = [
+            each for each in (decimals_in(node, True) if decimals is None else decimals) if id(each) in kept
+        ]
         self._forms: dict[tuple[int, ...], Form] = {}
         self._work = (len(self.decimals) + 1) * effort(node)
         self.afford(1)
@@ -89,7 +94,7 @@ class Formula:
             terms = Polynomial.of(evaluate(self.node, self.scope.polynomial_names, moved))
             return [settled(terms[monomial]) for monomial in self.monomials or ()]
 
-        return Form(rows, self.decimals, pooled=self.pooled)
+        return Form(rows, self.decimals, pooled=self.pooled, restated=self.restated)
 
     def at(self, point: Point, moved: Moved) -> arb:
         return settled(evaluate(self.node, self.scope.names_at(point), moved))
@@ -112,7 +117,7 @@ class Formula:
         if finite not in self._forms:
             self.afford(len(finite))
             rows = lambda moved: [self.at(points[at], moved) for at in finite]  # noqa: E731
-            self._forms[finite] = Form(rows, self.decimals, pooled=self.pooled)
+            self._forms[finite] = Form(rows, self.decimals, pooled=self.pooled, restated=self.restated)
         return (self._forms[finite], [values[at] for at in finite]) if finite else None
 
 

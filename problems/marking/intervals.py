@@ -67,7 +67,7 @@ def _cuts(left: Node, right: Node, scope: Scope) -> list[Value]:
         def compute(moved: Moved) -> arb:
             return crossing(lambda x: formula.at((x,), moved), low, high)
 
-        return Value(margin, scope, compute)
+        return Value(formula.node, scope, compute)
 
     return [root(*each) for each in brackets]
 

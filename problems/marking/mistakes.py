@@ -13,6 +13,8 @@ from sympy import Add, Expr, Not, S, log
 from problems.errors import InputError
 from problems.marking.beliefs import RULED, SCORED, Belief, Change, as_decimal, changes
 from problems.marking.own_rule import rescored
+from problems.marking.slipped import Slipped, is_on_line
+from problems.problem import Problem
 from problems.quantities import forms
 from problems.quantities.checking import leaves
 from problems.solution import Solution
@@ -44,15 +46,15 @@ def _mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
     return [_mapped(each, change) for each in tree] if isinstance(tree, (list, tuple)) else change(tree)
 
 
-def _results(solution: Solution, quantity: str) -> Iterator[tuple[str, Any]]:
+def _results(problem: Problem, tree_of: Callable[[str], Any], quantity: str) -> Iterator[tuple[str, Any]]:
     """The slips on the way out."""
-    problem, tree = solution.problem, solution[quantity].tree
+    tree = tree_of(quantity)
     if tree is None:
         return
     other = dict(zip(problem.actions, reversed(problem.actions))) if len(problem.actions) == 2 else None
     if quantity in _COMPLEMENTED:
         yield "complement", _mapped(tree, lambda chance: 1 - chance)
-    if quantity in ("error", "accuracy") and not problem.reject and (confusion := solution["confusion"].tree):
+    if quantity in ("error", "accuracy") and not problem.reject and (confusion := tree_of("confusion")):
         total = Add(*[row[k] for r, row in enumerate(confusion) for k in range(len(row)) if k != r])
         for error in (total, total / len(confusion)):
             yield "unweighted-error", error if quantity == "error" else 1 - error
@@ -97,21 +99,32 @@ class Trail:
     def __init__(self, solution: Solution, quantity: str) -> None:
         self.solution, self.quantity, self.problem = solution, quantity, solution.problem
         self.changes = list(changes(self.problem, quantity))
-        self._shifts: dict[Solution, Expr] = {}  # what scaling the weights took from each score
-        continuous = self.problem.dimension == 1 and not self.problem.models[0].discrete
-        self._on_line = continuous and not self.problem.symbols
+        self._shifts: dict[Slipped, Expr] = {}  # what scaling the weights took from each score
         self._harmless: dict[int, bool] = {}
         self._found: dict[int, list[tuple[str, Any]]] = {}
 
-    def _unscaled(self, solved: Solution) -> Any:
-        tree = solved[self.quantity].tree
-        return _mapped(tree, lambda score: score + self._shifts.get(solved, 0)) if self.quantity == "scores" else tree
+    def _unscaled(self, solved: Slipped) -> Any:
+        tree = solved[self.quantity]
+        shift = self._shifts.get(solved, 0)
+        return _mapped(tree, lambda score: score + shift) if self.quantity == "scores" else tree
 
-    def _solved(self, *steps: Change) -> Iterator[Solution]:
+    def _slipped(self, stated: Problem, rule_only: bool) -> Slipped:
+        """Kept on the solution, since its quantities share them."""
+        kept = self.solution.__dict__.setdefault("_slipped", {})
+        key = (stated.models, stated.priors, stated.loss, rule_only)
+        if key not in kept:
+            if rule_only:
+                kept[key] = Slipped(self.solution, Solution(self.problem, stated))
+            else:
+                own = Solution(stated)
+                shares_rule = self.quantity in SCORED and is_on_line(stated)
+                kept[key] = Slipped(own, self._slipped(stated, True).rule if shares_rule else own)
+        return kept[key]
+
+    def _solved(self, *steps: Change) -> Iterator[Slipped]:
         belief = Belief(self.problem)
         for change in steps:
             belief = change(belief)
-        solutions = self.solution.__dict__.setdefault("_slipped", {})  # shared by the quantities
         # A wrong rule may be scored against the true classes, or the wrong data may be used to the end.
         ways = [True] * (self.quantity in RULED) + [False] * (
             self.quantity not in RULED or (self.quantity in SCORED and belief.is_data)
@@ -122,27 +135,25 @@ class Trail:
                 if not (rule_only or belief.is_data):  # as priors, the weights must add up to 1
                     weights = tuple(map(as_decimal, stated.priors))
                     stated = replace(stated, priors=tuple(each / Add(*weights) for each in weights))
-                key = (stated.models, stated.priors, stated.loss, rule_only)
-                if key not in solutions:
-                    solutions[key] = Solution(self.problem, stated) if rule_only else Solution(stated)
-                solutions[key][self.quantity]
+                solved = self._slipped(stated, rule_only)
+                solved[self.quantity]
             except (InputError, ArithmeticError, ValueError):  # the slip leads to no answer at all
                 continue
-            if not (rule_only or belief.is_data):
-                self._shifts[solutions[key]] = log(Add(*weights))
-            yield solutions[key]
+            if self.quantity == "scores" and not belief.is_data:
+                self._shifts[solved] = log(Add(*weights))
+            yield solved
 
     def _singles(self) -> Iterator[tuple[str, Any]]:
-        yield from _results(self.solution, self.quantity)
+        yield from _results(self.problem, lambda name: self.solution[name].tree, self.quantity)
         for name, change in self.changes:
             yield from ((name, self._unscaled(solved)) for solved in self._solved(change))
         for name, change in self.changes if self.quantity in SCORED else ():
             belief = change(Belief(self.problem))
             if belief.is_data and name != "ignored-priors":  # the right rule, scored with the wrong data
                 with suppress(InputError):
-                    yield name, Solution(belief.problem, self.problem)[self.quantity].tree
-        if self._on_line and self.quantity in SCORED | {"decisions"}:
-            for name, regions in _results(self.solution, "regions"):
+                    yield name, Slipped(Solution(belief.problem), self.solution)[self.quantity]
+        if is_on_line(self.problem) and self.quantity in SCORED | {"decisions"}:
+            for name, regions in _results(self.problem, lambda name: self.solution[name].tree, "regions"):
                 if name == "missing-threshold":
                     yield name, rescored(self.solution, regions, self.quantity)
 
@@ -151,18 +162,13 @@ class Trail:
         steps = [(name, change) for name, change in self.changes if name in harmful]
         for name, change in steps:
             for solved in self._solved(change):
-                yield from ((f"{name}+{second}", tree) for second, tree in _results(solved, self.quantity))
+                later = _results(self.problem, solved.__getitem__, self.quantity)
+                yield from ((f"{name}+{second}", tree) for second, tree in later)
         # Only the commonest way of making each slip is paired.
         steps = [each for at, each in enumerate(steps) if not at or each[0] != steps[at - 1][0]]
         for (first, one), (second, other) in combinations(steps, 2):
             if first != second and {first, second} not in _EXCLUSIVE:
-                yield from ((f"{first}+{second}", tree) for tree in self._paired(one, other))
-
-    def _paired(self, one: Change, other: Change) -> Iterator[Any]:
-        if not (self._on_line and self.quantity in SCORED):
-            return map(self._unscaled, self._solved(one, other))
-        rules = trail(self.solution, "regions")._solved(one, other)  # found once for all the quantities
-        return (rescored(self.solution, each["regions"].tree, self.quantity) for each in rules)
+                yield from ((f"{first}+{second}", self._unscaled(each)) for each in self._solved(one, other))
 
     def answers(self, slips: int) -> list[tuple[str, Any]]:
         """The trees that one slip gives, or a pair."""
@@ -189,7 +195,7 @@ class Trail:
             return bool(tree == right.tree)
         ours, theirs = leaves(right.value), leaves(self.value(tree))
         return len(ours) == len(theirs) and all(
-            abs(a - b) <= 1e-11 * abs(a) if isinstance(a, float) and isinstance(b, float) else a == b
+            abs(a - b) <= 1e-9 * abs(a) if isinstance(a, float) and isinstance(b, float) else a == b
             for a, b in zip(ours, theirs)
         )
 

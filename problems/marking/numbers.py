@@ -37,6 +37,9 @@ NOTHING = re.compile(
 )
 _THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?\s*")
 _RESTATED = re.compile(r"([\d.,\s]+\\?%\s*)\(([\d.,\s]+)\)|([\d.,\s]+)\(([\d.,\s]+\\?%\s*)\)")
+_TIMES_TEN = re.compile(r"(?<=\d)(\s*)[xX](?=\s*10\s*(?:\^|\*\*|[⁻⁰¹²³⁴-⁹]))")
+_SPACED_EXPONENT = re.compile(r"(?<=\d) +(E[-+−]?\d+)(?![.\d])")
+_SHARED = ("covariances", "inverses", "determinants")  # where the classes have the same, once is enough
 _MOST_EFFORT = 40_000
 _EXACT_DIGITS = 6  # what an exact answer is worth as evidence
 
@@ -173,6 +176,9 @@ def _echo(nest: Nest) -> str:
 
 def in_class_order(answer: dict[str, Answer], scope: Scope) -> tuple[Answer, ...]:
     places = {decision_named(key, scope): value for key, value in answer.items()}
+    if sorted(places) != list(range(len(places))):
+        missing = min(set(range(len(places))) - set(places))
+        raise InputError(f"nothing is given for {scope.problem.actions[missing]}")
     return tuple(places[at] for at in sorted(places))
 
 
@@ -208,6 +214,8 @@ def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool
     text = cleaned(answer)
     if NOTHING.fullmatch(text):
         return [[]]
+    if not {"x", "X", "E"} & scope.constants.keys():  # 2.4 x 10^-2 and 2.4 E-2
+        text = _SPACED_EXPONENT.sub(lambda found: found[1].ljust(len(found[0])), _TIMES_TEN.sub(r"\1*", text))
     if _RESTATED.fullmatch(text):  # 0.068 (6.8 %)
         text = text.replace("(", "=").replace(")", " ")
     if ordered:
@@ -230,9 +238,17 @@ class Numbers:
         return sum(each.digits for each in self.values)
 
     def _grade(self, value: Value, truth: Any, strict: bool) -> Grade:
-        return value.grade(self.scope.true(truth), self.quantity, strict)
+        true = self.scope.true(truth)
+        grade = value.grade(true, self.quantity, strict)
+        # A table kept to a fixed number of places shows 0.000 for a tiny entry: too few digits, but no wrong value.
+        zero = getattr(value, "lone", None) if len(self.values) > 1 and self.digits > 2 else None
+        if not grade and zero and not zero.digits and abs(true) < zero.unit / 2 < 0.006:
+            return Grade.COARSE
+        return grade
 
     def against(self, truth: Any, strict: bool = False) -> Match:
+        if self.quantity in _SHARED and len(self.values) == len(list(leaves(truth[0]))):
+            truth = truth[0] if all(each == truth[0] for each in truth) else truth
         truths, outline = list(leaves(truth)), _outline(truth)
         if len(self.values) != len(truths):
             note = f"It holds {len(self.values)} of the {len(truths)} values that are asked for."
@@ -308,6 +324,8 @@ def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
                 "it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point"
             )
     readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, like, True, margins)]
+    if quantity in _SHARED and len(like) > 1:  # the reading that fits is also the one to echo
+        readings.sort(key=lambda each: len(each.values) not in (len(truths), len(truths) // len(like)))
     if len(truths) == 1 and not (readings := [each for each in readings if len(each.values) == 1]):
         raise InputError("one value is asked for, so it is ambiguous which is meant")
     if quantity == "boundary_axes":  # they have no agreed order

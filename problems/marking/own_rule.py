@@ -61,16 +61,16 @@ def scored_on_line(solution: Solution, cuts: Sequence[float], decisions: Sequenc
     confusion = chosen @ np.transpose(masses)
     joint = confusion * witness.priors
     if quantity == "confusion":
-        return [list(map(_estimate, row)) for row in confusion]
+        return [list(map(estimated, row)) for row in confusion]
     if quantity in _RATES:
-        return _estimate(confusion[_RATES[quantity]])
+        return estimated(confusion[_RATES[quantity]])
     if quantity == "error":
-        return _estimate((joint * error_counts(problem.setting)).sum())
+        return estimated((joint * error_counts(problem.setting)).sum())
     totals = {"risk": (joint * witness.loss).sum(), "reject_rate": joint[-1].sum() * problem.reject}
-    return _estimate(joint.trace() if quantity == "accuracy" else totals[quantity])
+    return estimated(joint.trace() if quantity == "accuracy" else totals[quantity])
 
 
-def _estimate(value: float) -> Expr:
+def estimated(value: float) -> Expr:
     return Approximate(float(value), 1e-10 * abs(float(value))) if value > 1e-290 or value < 0 else S.Zero
 
 

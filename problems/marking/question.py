@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -28,6 +30,7 @@ from problems.marking.reading import Answer, as_answer, flat_text
 from problems.marking.regions import read_regions
 from problems.marking.scope import Reading, Scope
 from problems.marking.surfaces import Surface, read_surface, read_surfaces
+from problems.marking.units import MEASURED, without_units
 from problems.marking.verdict import Grade, Match, Verdict
 from problems.problem import Problem
 from problems.quantities.checking import leaves
@@ -113,10 +116,28 @@ class Question:
             if len(self._judged) >= _REMEMBERED:
                 del self._judged[next(iter(self._judged))]
             try:
-                self._judged[key] = self._judge(answer)
+                self._judged[key] = self._with_units(answer)
             except (InputError, Refusal) as error:
                 self._judged[key] = _unreadable(error), None
         return self._judged[key]
+
+    def _with_units(self, answer: Answer) -> Judged:
+        scope, problem = self.trials[0].scope, self.solution.problem
+        units: list[str] = []
+        names = {*scope.features, *scope.words, *map(str, problem.symbols)}
+        bare = without_units(answer, names, units) if self.name in MEASURED else answer
+        if not units:
+            return self._judge(answer)
+        with suppress(InputError, Refusal):  # `2 m` may be twice a name that has a value
+            if set(units) & scope.constants.keys() and (judged := self._judge(answer))[0].verdict == "correct":
+                return judged
+        verdict, reading = self._judge(bare)
+        stated = re.findall(r"[^\s\d.,;:()$]+", f"{problem.title} {problem.statement}")
+        foreign = [unit for unit in units if unit not in stated]
+        if foreign and (verdict.verdict, verdict.mistake) == ("incorrect", None):
+            raise InputError(f"the number is not ours, but it is given in {foreign[0]}, and units are not converted")
+        echo = f"{verdict.read_as} (the unit {units[0]} is not checked)"
+        return Verdict(verdict.verdict, verdict.mistake, echo, lambda: verdict.explanation), reading
 
     def _match(self, reading: Reading, trial: Trial) -> Match:
         match = reading.against(trial.tree)
@@ -216,4 +237,4 @@ def fits(reading: Reading, tree: Any) -> bool:
 
 
 def _unreadable(error: Exception) -> Verdict:
-    return Verdict("unreadable", None, "", f"It cannot be read: {error}.")
+    return Verdict("unreadable", None, "", f"It cannot be read: {error}" + "." * (not str(error).endswith("?")))

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from flint import arb
-from sympy import Expr, S
+from sympy import Expr, Pow, S
 
 from problems.errors import InputError
 from problems.marking.decimals import Form, decimals_in, written
@@ -114,6 +114,8 @@ class Surface:
         scope, formula = self.scope, self.formula
         best = up_to_scale(formula, truth, strict)
         polynomials = formula.monomials is not None and true_polynomial(truth, scope) is not None
+        if not best[0] and polynomials and self.is_equation and (squared := self._as_square(truth, strict)):
+            return squared, 1
         if best[0] == Grade.RIGHT or (polynomials and all(each is S.true for each in scope.supports)):
             return best
         if scope.models[0].discrete:
@@ -121,6 +123,11 @@ class Surface:
         if sign := _same_zeros(formula, truth):
             return Grade.RIGHT, sign
         return (Grade.RIGHT, 1) if self._cleared and _same_zeros(self._cleared, truth) else best
+
+    def _as_square(self, truth: Expr, strict: bool) -> Grade:
+        """A linear equation squared and multiplied out has the same zeros."""
+        degrees = [max(map(len, each or [()])) for each in (self.formula.monomials, true_polynomial(truth, self.scope))]
+        return up_to_scale(self.formula, Pow(truth, 2, evaluate=False), strict)[0] if degrees == [2, 1] else Grade.WRONG
 
     @cached_property
     def _cleared(self) -> Formula | None:
@@ -138,6 +145,14 @@ class Surface:
         return self.formula.at(point, moved or {})
 
 
+def _base(node: Node, keep_sign: bool) -> Node:
+    """f, from a power of f or from |f|: they are zero together."""
+    power = node.args[1].text if node.kind == "power" and node.args[1].kind == "number" else ""
+    if power.isdigit() and int(power) and (int(power) % 2 or not keep_sign):
+        return node.args[0]
+    return node.args[0] if (node.kind, node.text) == ("call", "abs") and not keep_sign else node
+
+
 def _surface(tree: Node, scope: Scope) -> Surface:
     tree = scope.in_this_case(tree) or _NOUGHT
     factors, facing, shown = [], 0, []
@@ -153,8 +168,8 @@ def _surface(tree: Node, scope: Scope) -> Surface:
         if set(equal) - {"=", "≈"} or last not in SIDES or last == "!=" or (len(parts) > 1 and last not in "=≈"):
             raise fault("one equation or inequality is needed; intervals belong under regions", part.at)
         left = part.args[0] if last in "=≈" and equal and part.args[-1] != _NOUGHT else part.args[-2]
-        factors += branches(left if part.args[-1] == _NOUGHT else minus(left, part.args[-1]))
         facing = sum(SIDES[last])
+        factors += branches(_base(left, bool(facing)) if part.args[-1] == _NOUGHT else minus(left, part.args[-1]))
         shown.append(echo(Node("chain", (left, part.args[-1]), last)))
     if len(parts) > 1 and not all(mentions(each, scope.features) for each in factors):
         raise fault("a comma parts the equation in two; leave out any comma between thousands", parts[1].at)

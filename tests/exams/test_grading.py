@@ -55,7 +55,7 @@ def book(rows):
 def test_a_sheet_as_people_save_it(marks, homework, sheet):
     rows = marks(homework, sheet)
     assert scores(rows) == [("007", 2, 2), ("008", 1, 2)]
-    assert [row["error_verdict"] for row in rows] == ["correct", "blank"]
+    assert [(row["error_verdict"], row["error_mistake"]) for row in rows] == [("correct", ""), ("incorrect", "blank")]
 
 
 def test_slips_follow_through_and_pages(marks, homework):
@@ -141,7 +141,7 @@ def test_the_key_earns_full_marks_and_a_wrong_code_is_flagged(marks, exam):
     rows = marks(exam, f"id,{header}\n1,{first}\n2,{second.lower()}\n3,A{first[1:]}\n4,{swapped}\n5,,,,\n")
     assert scores(rows)[:3] == [("1", 10, 10), ("2", 10, 10), ("3", 0, 10)]
     assert (rows[0]["a_score"], rows[0]["b_score"], rows[2]["to_review"]) == ("6", "4", "3")
-    assert rows[3]["b.error_verdict"] != "correct" and rows[4]["b.error_verdict"] == "blank"
+    assert rows[3]["b.error_verdict"] != "correct" and rows[4]["b.error_mistake"] == "blank"
 
 
 def test_a_format_1_folder_with_two_problems_still_opens(marks, tmp_path):

@@ -87,8 +87,8 @@ def test_a_responses_export_is_marked(marks, exam, header, part):
     found = [(row["id"], row["score"], row["b.error_verdict"]) for row in marks(exam, export(header, rows))]
     assert found == [
         ("s0@example.org", "10", "correct"),
-        ("s1@example.org", "6", "blank"),
-        ("absent@example.org", "0", "blank"),
+        ("s1@example.org", "6", "incorrect"),
+        ("absent@example.org", "0", "incorrect"),
     ]
 
 
