@@ -9,7 +9,7 @@ from itertools import pairwise
 from sympy import Expr, Rational, S
 
 from derive import cells, notation
-from derive.balls import narrow_ball, rational, to_float
+from derive.balls import PRECISIONS, ball, narrow_ball, rational, to_float
 from derive.discriminants import by_monomial
 from derive.errors import NoClosedForm
 from derive.notation import approx, brief, combination, given, interval
@@ -82,6 +82,9 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
             yield say(f"{opening}, so the sign of the equation's left side on each stretch settles it.")
             return
         place = _round_point(part.low, part.high, analysis.partition.thresholds)
+        if not notation.is_tidy(place):
+            yield say(f"{opening}, so one point of each stretch settles it.")
+            return
         scores = cells.weighed(analysis.gains, [model.density([place]) for model in analysis.scorers])
         shown = [Math(brief(side * s) if s.free_symbols else notation.decimal(side * s, 4)) for s in scores]
         rows.append([Math(given(place)), *shown, lesson.decision(region.action)])
@@ -93,14 +96,11 @@ def _round_point(low: Expr, high: Expr, thresholds: Sequence[Expr]) -> Expr:
     """A number with few digits, well inside an interval."""
     if low in INFINITIES or high in INFINITIES:
         end = high if low in INFINITIES else low
-        spread = min((to_float(b - a) for a, b in pairwise(thresholds)), default=1.0)
-        reach = max(min(abs(to_float(end)), 4 * spread), spread if len(thresholds) > 1 else 0 if end != 0 else 2) * (
-            1 if low == end else -1
-        )
-        low, high = sorted([end, end + Rational(reach) / 2], key=to_float)
-    centre, width = rational(narrow_ball((low + high) / 2)), narrow_ball(high - low)
+        reach = min((b - a for a, b in pairwise(thresholds)), key=to_float, default=sign(end) * end / 2 or S.One)
+        low, high = (end, end + reach) if end == low else (end - reach, end)
+    centre, width = rational(ball((low + high) / 2, PRECISIONS[-1])), narrow_ball(high - low)
     unit = Rational(10) ** math.floor(float((width / 2).log()) / math.log(10))
-    return unit * (centre / unit).round()
+    return unit * math.floor(centre / unit + S.Half)
 
 
 def _region_lines(lesson: Lesson) -> Iterator[str]:
