@@ -17,6 +17,7 @@ FAMILIES = [
     ("gamma", {"shape": 40, "rate": 2}, stats.gamma(40, scale=0.5)),
     ("lognormal", {"mu": 1, "sigma": 0.5}, stats.lognorm(0.5, scale=np.e)),
     ("maximum", {"low": 1, "high": 3, "n": 4}, stats.beta(4, 1, 1, 2)),
+    ("logistic", {"location": 1, "scale": 2}, stats.logistic(1, 2)),
     ("poisson", {"rate": 7.5}, stats.poisson(7.5)),
     ("binomial", {"n": 12, "p": 0.3}, stats.binom(12, 0.3)),
     ("table", {"values": [4, 1], "probabilities": [0.3, 0.7]}, stats.rv_discrete(values=([1, 4], [0.7, 0.3]))()),
@@ -34,7 +35,7 @@ def test_a_family_is_scipys(name, parameters, peer, within):
     within(total_mass(model), 1, 1e-9)
 
 
-@pytest.mark.parametrize(("name", "parameters", "peer"), [FAMILIES[i] for i in (2, 3, 4, 5, 6, 7, 8)])
+@pytest.mark.parametrize(("name", "parameters", "peer"), [FAMILIES[i] for i in (2, 3, 4, 5, 6, 7, 8, 10)])
 def test_tails_keep_their_digits(name, parameters, peer):
     model, shares = build(name, parameters), np.array([0.3, 1e-12, 1e-100, 1e-290])
     x = peer.isf(shares)

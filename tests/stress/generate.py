@@ -77,6 +77,7 @@ def continuous(dice, power, family):
         "gamma": lambda: laws.gamma(dice.positive(5) + F(1, 2), 1 / width),
         "laplace": lambda: laws.laplace(place, width),
         "cauchy": lambda: laws.cauchy(place, width),
+        "logistic": lambda: laws.logistic(place, width),
         "rayleigh": lambda: laws.rayleigh(width),
         "lognormal": lambda: laws.lognormal(round(2.3 * power) + dice.number(-1, 1), dice.positive(1) + F(1, 4)),
         "triangle": lambda: laws.triangle(place - width, place, place + dice.positive() * unit),
@@ -92,7 +93,7 @@ def discrete(dice, family):
 
 
 SIMPLE = ["normal", "normal", "uniform", "exponential", "gamma", "laplace", "cauchy", "rayleigh", "lognormal"]
-CONTINUOUS = [*SIMPLE, "triangle", "mixture"]
+CONTINUOUS = [*SIMPLE, "logistic", "triangle", "mixture"]
 
 
 def _families(dice, names, k):

@@ -131,6 +131,18 @@ def cauchy(location, scale):
     )
 
 
+def logistic(location, scale):
+    m, b = real(location), real(scale)
+    return Law(
+        {"logistic": {"location": location, "scale": scale}},
+        lambda x: mp.sech((x - m) / (2 * b)) ** 2 / (4 * b),
+        lambda x: (mp.sigmoid((x - m) / b), mp.sigmoid((m - x) / b)),
+        stats.logistic(float(m), float(b)),
+        m,
+        (mp.pi * b) ** 2 / 3,
+    )
+
+
 def rayleigh(sigma):
     v = real(sigma) ** 2
     return Law(
