@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from sympy import Add, Expr, Integer, S, Symbol, oo
 
-from derive.balls import narrow_ball
+from derive.balls import PRECISIONS, ball, rational
 from derive.errors import NoClosedForm, Refusal
 from derive.families import VARIABLE, Model
 from derive.multivariate import Independent, Mixture, Rows, ingredients, overlaid
@@ -96,7 +96,7 @@ def count_partition(
         for cut in cuts(start, end):
             if cut.free_symbols:
                 raise Refusal("regions of counts need numbers for their symbols: set them under `values`")
-            near = Integer(int(narrow_ball(cut).mid().floor().unique_fmpz()))
+            near = Integer(math.floor(rational(ball(cut, PRECISIONS[-1]))))
             firsts |= {count for count in (near - 1, near, near + 1, near + 2) if start < count <= end}
         ordered = sorted(firsts)
         regions += [Region(first, after - 1, decide([first])) for first, after in zip(ordered, [*ordered[1:], end + 1])]

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sympy import Dummy, Expr, Pow, Rational, S, Symbol, cancel, exp, log, oo, together
+from sympy import Add, Dummy, Expr, Mul, Pow, Rational, S, Symbol, cancel, exp, log, oo, together
 
 from derive.errors import NoClosedForm
 from derive.isolation import inner_point, sign_changes
@@ -18,7 +18,7 @@ from derive.logarithms import exponential, joined, ln, multiplied_out
 from derive.polynomials import coefficients, odd_roots, trimmed
 from derive.signs import compare, sign
 from derive.special import INFINITIES
-from derive.terms import Term, Terms, gathered, total
+from derive.terms import Term, Terms, gathered, split, total
 
 _U = Dummy("u", real=True)
 
@@ -50,7 +50,7 @@ class Crossing:
 
 
 def crossing(terms: Terms, x: Symbol, low: Expr, high: Expr, isolate: bool = True) -> Crossing:
-    terms = gathered(terms, x)
+    terms = gathered(_over_one_denominator(terms, x), x)
     if not terms:
         return Crossing(low, high, 0, (), S.Zero, variable=x)
     equation, logarithms = None, False
@@ -73,6 +73,26 @@ def crossing(terms: Terms, x: Symbol, low: Expr, high: Expr, isolate: bool = Tru
         raise NoClosedForm("an equation has no closed-form roots")
     roots, first = sign_changes((Term(equation),) if logarithms or len(terms) == 1 else terms, x, low, high)
     return Crossing(low, high, first, tuple(roots), equation, logarithms)
+
+
+def _over_one_denominator(terms: Terms, x: Symbol) -> Terms:
+    """Positive sums of exponentials below the line, as in a logistic density, are multiplied away."""
+    deepest: dict[Expr, Expr] = {}
+    for term in terms:
+        for power in term.factor.atoms(Pow):
+            if (
+                power.exp.is_Integer
+                and power.exp < 0
+                and power.base.has(exp)
+                and power.has(x)
+                and power.base.is_positive
+            ):
+                deepest[power.base] = max(deepest.get(power.base, 0), -power.exp)
+    if not deepest:
+        return terms
+    common = Mul(*[base**power for base, power in deepest.items()])
+    parts = [(part * common, term.exponent) for term in terms for part in Add.make_args(multiplied_out(term.factor))]
+    return tuple(Term(each.factor, each.exponent + exponent) for part, exponent in parts for each in split(part, x))
 
 
 def _cleared(expression: Expr, x: Symbol, low: Expr, high: Expr) -> Expr:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sympy import (
     Abs,
@@ -157,20 +158,25 @@ def _on_supports(ratio: Expr, top: Model, bottom: Model, among: Sequence[Model],
     return extended(extended(ratio, bottom, among, x, oo), top, among, x, -oo)
 
 
+@lru_cache(maxsize=64)
+def _by_monomial(expression: Expr, x: tuple[Symbol, ...]) -> dict[Expr, Expr] | None:
+    place = {symbol: at for at, symbol in enumerate(x)}
+    found: dict[tuple[int, ...], list[Expr]] = {}
+    for term in Add.make_args(expression):
+        places, coefficient = [], []
+        for part in Mul.make_args(term):
+            base, power = part.as_base_exp()
+            if base in place and power.is_Integer and power.p > 0:
+                places += [place[base]] * power.p
+            elif part.free_symbols.isdisjoint(place):
+                coefficient.append(part)
+            else:
+                return None
+        found.setdefault(tuple(sorted(places)), []).append(Mul(*coefficient))
+    ordered = sorted(found, key=lambda places: (-len(places), places))
+    return {Mul(*[x[at] for at in places]): joined(Add(*found[places])) for places in ordered}
+
+
 def by_monomial(expression: Expr, x: Sequence[Symbol]) -> dict[Expr, Expr] | None:
     """A polynomial's coefficients, highest degree first; None for any other formula."""
-    found: dict[Expr, list[Expr]] = {}
-    for term in Add.make_args(expression):
-        coefficient, monomial = term.as_independent(*x, as_Add=False) if term.has(*x) else (term, S.One)
-        if monomial != 1 and not all(
-            base in x and power.is_Integer and power > 0 for base, power in monomial.as_powers_dict().items()
-        ):
-            return None
-        found.setdefault(monomial, []).append(coefficient)
-    place = {symbol: at for at, symbol in enumerate(x)}
-
-    def order(monomial: Expr) -> tuple[int, list[int]]:
-        places = sorted(place[b] for b, power in monomial.as_powers_dict().items() if b != 1 for _ in range(power))
-        return -len(places), places
-
-    return {monomial: joined(Add(*found[monomial])) for monomial in sorted(found, key=order)}
+    return _by_monomial(expression, tuple(x))

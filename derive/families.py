@@ -44,6 +44,7 @@ from derive.terms import Piece, Term, Terms, value_at
 FAMILIES: dict[str, type[Model]] = {}
 MOST_TRIALS = 5000
 _LONGEST_SUM = 30
+_LARGEST_LOGARITHM = 500
 _LARGEST_SHAPE = 10**7
 
 
@@ -373,6 +374,11 @@ class Lognormal(Continuous, typed=True):
     formula = r"\frac{1}{@x \cdot @sigma \sqrt{2\pi}} \exp\left(-\frac{(\ln @x - @mu)^2}{2 \cdot {@sigma}^2}\right)"
     mu: Expr = parameter(r"\mu")
     sigma: Expr = parameter(r"\sigma", "positive")
+
+    def validate(self) -> None:
+        super().validate()
+        if any(each.is_number and abs(each) > _LARGEST_LOGARITHM for each in (self.mu, self.sigma)):
+            raise Invalid(f"mu and sigma are those of ln x, and may be {_LARGEST_LOGARITHM} in size at most")
 
     def pieces(self, x: Symbol) -> tuple[Piece, ...]:
         return _whole(S.Zero, oo, 1 / (x * self.sigma * sqrt(2 * pi)), -((log(x) - self.mu) ** 2) / (2 * self.sigma**2))

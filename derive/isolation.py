@@ -18,7 +18,7 @@ from derive.roots import Root
 from derive.signs import is_zero, sign
 from derive.special import INFINITIES
 from derive.tails import Tail
-from derive.terms import Term, Terms, derivative, split, value_at
+from derive.terms import Term, Terms, derivative, value_at
 
 BITS = 192
 MOST_BOXES = 30_000
@@ -141,7 +141,9 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
     octaves = (4, 8, 16, 32, 64, 128) if end.is_finite and end != 0 else (4, 8, 16, 32, 64, 128, 512, 2048)
     starts = [(reach.max(arb(1)) * arb(2) ** octave).upper() for octave in octaves]
     for order in range(4):
-        moved = [_moved(term, x, place, t) for term in terms]
+        moved = [
+            Term(*(expand(e.xreplace({x: place}), power_exp=False) for e in (u.factor, u.exponent))) for u in terms
+        ]
         sums = [
             Add(
                 *[Mul(u.factor, exp(u.exponent - lead.exponent, evaluate=False), evaluate=False) for u in moved],
@@ -161,20 +163,6 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
         raise Undecided(f"the densities could not be compared all the way to {end}; they may cross without end")
     doubt(f"no threshold was sought within {float(1 / starts[3]):.0e} of {end}")
     return near, function.sign_at(near)
-
-
-def _moved(term: Term, x: Symbol, place: Expr, t: Symbol) -> Term:
-    """The term in t. A sum of exponentials under a power, as in a logistic density, gives up its largest."""
-    factors, exponent = [], term.exponent.xreplace({x: place})
-    for part in Mul.make_args(term.factor.xreplace({x: place})):
-        base, power = part.as_base_exp()
-        inner = split(base, t) if base.is_Add and power.is_Rational else ()
-        if len(inner) > 1:
-            lead = max((each.exponent for each in inner), key=lambda e: ball(e.xreplace({t: S(2) ** 200})).mid())
-            part = Add(*[each.factor * exp(expand(each.exponent - lead)) for each in inner]) ** power
-            exponent += power * lead
-        factors.append(part)
-    return Term(expand(Mul(*factors), power_exp=False), expand(exponent))
 
 
 def _tidy_guess(place: arb) -> Expr:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Add, Dummy, Expr, Mul, Poly, Rational, S, Symbol, log, oo, sqrt, sqrtdenest, together
+from sympy import Add, Dummy, Expr, Mul, Poly, Pow, Rational, S, Symbol, log, oo, sqrt, sqrtdenest, together
 
 from derive.isolation import sign_changes
 from derive.logarithms import factored, joined, multiplied_out
+from derive.roots import Root
 from derive.signs import ascending, compare, sign
 from derive.terms import Term
 
@@ -37,8 +38,12 @@ def neatly(value: Expr) -> Expr:
     """The shorter of the factored and the multiplied-out form."""
     opened = joined(multiplied_out(value))
     if not value.free_symbols:
-        top, bottom = value.as_numer_denom()
-        return 1 / multiplied_out(bottom / top) if bottom.is_Add and not top.is_Add and not top.is_Rational else opened
+        nested = any(each.base.is_Add and each.exp.is_negative for each in opened.atoms(Pow))
+        if not nested or opened.count_ops() > 150 or opened.has(Root):
+            return opened
+        top, bottom = factored(value).as_numer_denom()
+        forms = [opened, factored(value), *([] if top.is_Add or top == 0 else [1 / multiplied_out(bottom / top)])]
+        return min(forms, key=lambda form: form.count_ops())
     plain = Add(*[term for term in Add.make_args(opened) if not term.has(log)])
     by_log = factored(plain) + Add(*[factored(opened.coeff(each)) * each for each in opened.atoms(log)])
     forms = [by_log] if together(by_log - opened).as_numer_denom()[0].expand() == 0 else []
@@ -50,13 +55,13 @@ def discriminant(c: Expr, b: Expr, a: Expr) -> Expr:
 
 
 def _square_root(value: Expr) -> Expr:
-    if not value.free_symbols:
+    if not value.free_symbols and not (value.is_Mul and any(part.as_base_exp()[0].is_Add for part in value.args)):
         root = sqrt(value)
         return sqrtdenest(root) if value.is_Add and not value.has(log) and value.count_ops() < 6 else root
     outside, inside = S.One, S.One
     for part in Mul.make_args(value):
         base, power = part.as_base_exp()
-        if base.free_symbols and power.is_Integer and power % 2 == 0:
+        if power.is_Integer and power % 2 == 0:
             outside *= (sign(base) * base) ** (power // 2)
         else:
             inside *= part
@@ -77,7 +82,12 @@ def odd_roots(numbers: Sequence[Expr]) -> list[Expr]:
         if sign(square) <= 0:
             return []
         reach = _square_root(square)
-        return [centre - reach, centre + reach]
+        roots = [centre - reach, centre + reach]
+        return (
+            roots
+            if any(each.exp == S.Half and each.base.is_Add for each in reach.atoms(Pow)) or reach.is_Atom
+            else list(map(neatly, roots))
+        )
     if not any(numbers[1::2]):
         reaches = [_square_root(square) for square in odd_roots(numbers[::2]) if sign(square) > 0]
         return [-reach for reach in reversed(reaches)] + reaches

@@ -51,6 +51,8 @@ _RULES: dict[type, Any] = {
     rules.Minimax: decide.Minimax,
 }
 
+_FINEST = 1e-13
+
 Function = Callable[[Array], Any]
 
 
@@ -145,6 +147,10 @@ def _data(setting: Setting) -> tuple[list[NumericModel], Array, Array]:
 
 @lru_cache(maxsize=64)
 def experiment(setting: Setting) -> Experiment:
+    for each in map(model, setting.models):
+        for axis in (part.marginal(j) for _, part in each.parts() for j in range(each.dimension)):
+            if not axis.discrete and not np.ptp(marks := axis.landmarks()) > _FINEST * np.abs(marks).max():
+                raise Inconclusive("a class is too narrow, for where it lies, to be resolved in floating point")
     believed = _data(setting.believed) if setting.believed else None
     return Experiment(*_data(setting), _rule(setting.basis.rule, setting.x), believed)
 

@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, ctx
 from sympy import Basic, Expr, Piecewise, Rational, S, Symbol
 
-from derive.balls import ball_function, narrow_ball, to_float, uncertainty
+from derive.balls import PRECISIONS, ball_function, narrow_ball, to_float, uncertainty
 from numeric.estimate import Array, Estimate, Inconclusive
 from problems.witness import Estimated
 
@@ -74,9 +74,13 @@ def values_at(formula: Expr, x: Sequence[Symbol], points: Array) -> list[float]:
     if formula.has(Piecewise):
         values = [formula.xreplace(dict(zip(x, map(Rational, row.tolist())))) for row in rows]
         return [np.nan if value.has(S.NaN, S.ComplexInfinity) else to_float(value) for value in values]
-    function = ball_function(formula, tuple(x), 256)
-    with ctx.workprec(256):
-        return [float(function(*map(arb, row.tolist())).mid()) for row in rows]
+    for bits in PRECISIONS[1:]:
+        function = ball_function(formula, tuple(x), bits)
+        with ctx.workprec(bits):
+            balls = [function(*map(arb, row.tolist())) for row in rows]
+        if not any(each.rad() > 1e-17 * (1 + abs(each.mid())) and each.is_finite() for each in balls):
+            break
+    return [float(each.mid()) for each in balls]
 
 
 def relabelled(estimate: Estimate, method: str) -> Estimate:

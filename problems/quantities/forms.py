@@ -150,7 +150,13 @@ def latex(tree: Any, shape: str, problem: Problem) -> str:
             f"{latex(region['class'], 'names', problem)}\\colon\\ {_region(region, problem)}" for region in tree
         )
     if isinstance(tree, dict):
-        return r",\quad ".join(f"{_escaped(key)}\\colon\\ {_written(each)}" for key, each in tree.items())
+        return r",\quad ".join(f"{_escaped(key)}\\colon\\ {latex(each, shape, problem)}" for key, each in tree.items())
+    if (
+        isinstance(tree, Expr)
+        and not tree.free_symbols.isdisjoint(problem.x)
+        and (found := by_monomial(tree, problem.x))
+    ):
+        return notation.combination((each, notation.monomial(monomial, problem.x)) for monomial, each in found.items())
     if not isinstance(tree, (list, tuple)):
         return _written(tree)
     if shape == "numbers" and tree and isinstance(tree[0], (list, tuple)) and not isinstance(tree[0][0], (list, tuple)):

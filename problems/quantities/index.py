@@ -22,6 +22,12 @@ def quantity(name: str, problem: Problem) -> Quantity:
     return QUANTITIES[name]
 
 
+def _contested(problem: Problem) -> bool:
+    """Whether each of two decisions is the better one for some class."""
+    savings = [one - other for one, other in zip(*problem.loss)]
+    return not (all(each.is_nonnegative for each in savings) or all(each.is_nonpositive for each in savings))
+
+
 def usual(problem: Problem) -> tuple[str, ...]:
     rule, several, costly = problem.rule, problem.dimension > 1, problem.costs != "zero-one" or problem.reject
     typed, distance, two = isinstance(rule, Typed), isinstance(rule, BY_DISTANCE), len(problem.actions) == 2
@@ -35,7 +41,7 @@ def usual(problem: Problem) -> tuple[str, ...]:
         "discriminants": rule.name == "bayes" and not costly and not any(m.family == "table" for m in problem.models),
         "thresholds": True,
         "regions": not several,
-        "boundary boundary_kind": several and two and not typed and not problem.words,
+        "boundary boundary_kind": several and two and _contested(problem) and not typed and not problem.words,
         "boundaries": several and not two and not typed and not problem.words,
         "distances": distance,
         "posteriors": possible and not (distance or typed or problem.posteriors),

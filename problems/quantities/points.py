@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sympy import sqrt
 
+from derive.rules import BY_LEVEL
 from derive.telling import classes
 from derive.telling import points as tell
 from derive.telling.outline import RULE
@@ -60,7 +61,12 @@ def _check_decisions(witness: Witness, claim: Any) -> Iterator[Check]:
     # Floats may see a tie where there is a narrow winner, but never the other way round.
     agrees = len(claimed) == len(observed) and all(set(ours) <= set(best) for ours, best in zip(claimed, observed))
     shown = [best[0] if len(best) == 1 else best for best in observed]
-    yield Check("comparing in floating point", claim, shown, 0.0, agrees)
+    narrow = [at for at, (ours, best) in enumerate(zip(claimed, observed)) if len(ours) < len(best)]
+    # A point that no class produces, or a tie that the level of a test assigns, is settled by convention.
+    conventional = (
+        isinstance(witness.problem.rule, BY_LEVEL) or np.isneginf(trial.log_densities(points).value[narrow]).all()
+    )
+    yield Check("comparing in floating point", claim, shown, 0.0, agrees, sharp=bool(conventional))
 
 
 _AT_POINTS = (MODELS, POINTS)

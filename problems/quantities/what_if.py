@@ -42,6 +42,8 @@ def _changes(witness: Witness, claim: Any, state: Callable[[Experiment], Any], m
     nudges = [
         _NUDGE * (min(v - low, high - v, abs(v) or abs(here) or 1)) + uncertainty(c) for v, c in zip(values, claim)
     ]
+    if any(value + nudge == value for value, nudge in zip(values, nudges)):
+        raise Inconclusive("the value is too near the end of its range for floating point")
     odds = 2.0 ** np.array([-4.1, -2.1, -0.6, 0.7, 2.2, 4.2])
     if high < np.inf:
         others = odds / (1 + odds)

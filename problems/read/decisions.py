@@ -16,7 +16,7 @@ from problems.problem import Problem
 from problems.read.expression import read_condition
 from problems.read.fields import Names, at, choice, is_list, items, number, one_of, rows, text
 
-MOST_CLASSES = 50
+MOST_CLASSES = 30
 _RULES: dict[str, type[rules.RuleChoice]] = {
     rule.name: rule for rule in (rules.Bayes, rules.MaximumLikelihood, *rules.BY_DISTANCE, *rules.BY_LEVEL)
 }

@@ -51,7 +51,7 @@ BAD = [
     (problem(A, B, observations=3, classify=[1, 2, 3]), "may be 3 observations"),
     (problem(A, B, part=[{"rule": "nearest"}]), "part a: rule"),
     (problem(A, B, what_if={"parameter": "w1.prio"}), "did you mean w1.prior"),
-    (problem(*[A] * 51), "50"),
+    (problem(*[A] * 31), "30"),
     (problem(plane([0] * 101), A), "100"),
     (problem(A, B, classify=list(range(1001))), "1000"),
 ]

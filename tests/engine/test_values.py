@@ -86,7 +86,9 @@ def test_a_tie_that_floats_cannot_see():
 
 def test_a_near_tie_is_no_tie():
     table = problem(normal(0, 1), normal(2, 1), classify=["1 + 1e-40", "1 - 1e-40"])
-    assert problems.solve(table)["decisions"].value == ["w2", "w1"]
+    result = problems.solve(table)["decisions"]
+    assert result.value == ["w2", "w1"]
+    assert not result.verified and not result.failed  # floats cannot tell
 
 
 def test_roots_with_no_closed_form_are_all_found():
