@@ -223,6 +223,12 @@ def over_plane(
         known.append((a + b) / 2)
         return known[-1]
 
+    if decider.count > 1:
+        # A panel's end at an edge has no weight, so a junction of three regions just beside it would go unseen.
+        beside_edge = np.isin(cuts[:-1], edges) | np.isin(cuts[1:], edges)
+        if beside_edge.any():
+            edges = np.union1d(edges, locate(cuts[:-1][beside_edge], cuts[1:][beside_edge]))
+            cuts = np.union1d(cuts, np.append(edges, (edges[1:] + edges[:-1]) / 2))
     value, error = integrate(
         integrand, cuts, edges, tolerance=1e-12, locate=locate, max_panels=len(cuts) + 1500
     ).total()

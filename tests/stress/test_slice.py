@@ -17,3 +17,8 @@ def test_brute_force_notices_a_wrong_result():
     results["thresholds"]["value"].pop(0)
     results["confusion"]["value"] = np.array(results["confusion"]["value"]) * (1 + 1e-7)
     assert {line.split()[0] for line in judge.differences(case, results)} >= {"thresholds", "confusion"}
+
+
+def test_a_junction_of_three_regions_just_beside_a_tangency():
+    experiment = problems.solve(generate.case(5193).problem()).witness.experiment
+    assert experiment.confusion().value == pytest.approx(experiment.confusion_again().value, rel=1e-11)
