@@ -145,11 +145,17 @@ def _data(setting: Setting) -> tuple[list[NumericModel], Array, Array]:
     return list(map(model, setting.models)), np.array(floats(setting.priors)), np.array(floats(setting.loss))
 
 
+def _is_needle(axis: NumericModel) -> bool:
+    marks = axis.landmarks()
+    inner = np.setdiff1d(marks, axis.kinks)
+    return not np.ptp(inner if inner.size else marks) > _FINEST * np.abs(inner).max(initial=0)
+
+
 @lru_cache(maxsize=64)
 def experiment(setting: Setting) -> Experiment:
     for each in map(model, setting.models):
         for axis in (part.marginal(j) for _, part in each.parts() for j in range(each.dimension)):
-            if not axis.discrete and not np.ptp(marks := axis.landmarks()) > _FINEST * np.abs(marks).max():
+            if not axis.discrete and _is_needle(axis):
                 raise Inconclusive("a class is too narrow, for where it lies, to be resolved in floating point")
     believed = _data(setting.believed) if setting.believed else None
     return Experiment(*_data(setting), _rule(setting.basis.rule, setting.x), believed)

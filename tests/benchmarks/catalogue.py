@@ -3,10 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from timing import cold_start, command, seconds
-
 from problems.catalogue.index import entries
 from problems.catalogue.verify import verify
+from tests.benchmarks.timing import cold_start, command, seconds
 
 
 def rows():

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from timing import cold_start, command, seconds
 
 from problems.exams.grading import grade
 from problems.read.table import read_numbers
+from tests.benchmarks.timing import cold_start, command, seconds
 
 PROBLEM = """
 classify = [0.5, 2.5]

@@ -11,7 +11,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from timing import seconds
+from tests.benchmarks.timing import seconds
 
 sys.path.append(str(Path(__file__).parents[2]))
 from tests.explorer.launch import OFFLINE, serving

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
-from timing import cold_start, command, seconds
 
 import numeric
 from numeric.estimator import quietly
+from tests.benchmarks.timing import cold_start, command, seconds
 
 PEERS = {
     "LDA": [LinearDiscriminantAnalysis(solver=solver) for solver in ("lsqr", "eigen")],

@@ -5,9 +5,8 @@ import logging
 import tempfile
 from pathlib import Path
 
-from timing import cold_start, command, seconds
-
 import problems
+from tests.benchmarks.timing import cold_start, command, seconds
 
 LINE = {"class": [{"prior": "7/10", "normal": {"mean": 2, "sd": "1.2"}}, {"normal": {"mean": 6, "sd": "2.5"}}]}
 

@@ -3,10 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from timing import cold_start, command, seconds
-
 from problems.proofs import library
 from problems.proofs.chain import check_text
+from tests.benchmarks.timing import cold_start, command, seconds
 
 HEAD = "vector x, m\ninvertible matrix A\npositive definite matrix C\n"
 

@@ -5,12 +5,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from timing import cold_start, command, seconds
-
 import problems
 from derive.steps import prose
 from problems.report import output, worked
 from problems.report.document import Document, Section
+from tests.benchmarks.timing import cold_start, command, seconds
 
 
 def exercise(n):
