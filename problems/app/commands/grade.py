@@ -20,7 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("exam", metavar="PROBLEM-or-DIR", help="a problem, or a folder that `derive exam` wrote")
     add("sheet", type=Path, metavar="SHEET", help="CSV or xlsx: id, variant, a column a quantity; or a Moodle export")
     add("-o", "--output", type=Path, required=True, metavar="MARKS.csv", help="the marks, as .csv or .xlsx")
-    add("--feedback", type=Path, metavar="DIR", help="also write a page for each student into this folder")
+    pages = parser.add_mutually_exclusive_group().add_argument
+    pages("--feedback", type=Path, metavar="DIR", help="the folder for each student's page (default MARKS-feedback)")
+    pages("--no-feedback", action="store_true", help="write no such pages")
     add("--summary", type=Path, metavar="FILE", help=".html, .pdf, .md or .tex (default MARKS-summary.html)")
     add("--partial", type=float, default=0.5, metavar="SHARE", help="what a partial answer earns (default 0.5)")
     add("--attempt", choices=("last", "first", "best"), default="last", help="which of several counts (default last)")
@@ -44,10 +46,11 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = [arguments.sheet, *exam.files, *files_of(*exam.sources.values())]
     for path in (marks, review, summary):
         check_place(path, inputs)
-    if arguments.feedback and arguments.feedback.exists() and not arguments.feedback.is_dir():
-        raise InputError(f"{arguments.feedback}: this is a file; name a folder for the feedback pages")
+    pages = arguments.feedback or marks.with_name(f"{marks.stem}-feedback")
+    if not arguments.no_feedback and pages.exists() and not pages.is_dir():
+        raise InputError(f"{pages}: this is a file; name a folder for the feedback pages")
     try:
-        explain = bool(arguments.feedback)
+        explain = True if arguments.feedback else False if arguments.no_feedback else None
         marked = grade(
             exam, arguments.sheet, arguments.partial, arguments.attempt, explain, cores(), show_progress=True
         )
@@ -56,12 +59,12 @@ def run(arguments: argparse.Namespace) -> int:
         return 3
     files = {marks: write(results.marks_table(marked)), review: write(results.review_table(marked))}
     files |= output.files(results.summary(marked), summary)
-    if arguments.feedback:
+    if marked.explained:
         with progress("feedback pages", len(marked.students), True) as bar:
             for name, student in zip(results.page_names(marked.students), marked.students):
-                files[arguments.feedback / name] = html.page(results.feedback(marked, student), font=False).encode()
+                files[pages / name] = html.page(results.feedback(marked, student), font=False).encode()
                 bar.update()
-    _write(files, inputs, arguments.feedback)
+    _write(files, inputs, pages if marked.explained else None)
 
     for note in marked.notes:
         print(printable(note), file=sys.stderr)
@@ -70,8 +73,10 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"{summary}: " + (f"the commonest mistakes are {common}." if common else "the summary."))
     if doubtful := len(results.unreadable(marked)):
         print(f"{review}: {doubtful:,} unreadable answer{'s' * (doubtful > 1)} to look at, with no points yet.")
-    pages = f"{arguments.feedback}: a page for each student." if arguments.feedback else ""
-    print(pages or "Add --feedback DIR for a page for each student.")
+    if marked.explained:
+        print(f"{pages}: a page for each student.")
+    elif not arguments.no_feedback:
+        print("A class this large gets a page for each student only with --feedback DIR.")
     return 0
 
 
