@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from derive.analysis import Analysis
 from derive.steps import Step
-from derive.telling import classes, costs, line, probabilities, regions, surfaces
+from derive.telling import classes, confusion, costs, line, probabilities, regions, surfaces
 from derive.telling.lesson import Lesson, Teller
 
 RULE = (classes.needed_inverses, classes.needed_discriminants, costs.rule, costs.level)
 REGIONS = (*RULE, line.thresholds, surfaces.needed_boundaries, regions.regions)
-CONFUSION = (*REGIONS, probabilities.confusion)
+CONFUSION = (*REGIONS, confusion.confusion)
 
 
 def told(tellers: Iterable[Teller], lesson: Lesson) -> list[Step]:

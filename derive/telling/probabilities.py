@@ -1,273 +1,26 @@
-"""Steps that integrate the densities over the regions, and average the results."""
+"""Steps that average the probabilities of the decisions: errors, rates and risks."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from sympy import Add, Expr, Symbol, oo
+from sympy import Add, Expr
 
 from derive import notation
-from derive.balls import to_float
-from derive.cases import near
-from derive.errors import NoClosedForm
 from derive.estimates import Approximate
-from derive.families import Model, Normal, Uniform
-from derive.isolation import inner_point
-from derive.multivariate import MultiNormal
-from derive.notation import brief, equals, given, minus, put, relation, tex, unfolded
-from derive.piecewise import Density
-from derive.quadrics import projection
-from derive.regions import Region
+from derive.notation import brief, equals, given
 from derive.rules import Bayes, Minimax
-from derive.signs import compare, larger, smaller
-from derive.special import Phi
 from derive.steps import Block, Math, Plain, Words, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
-from derive.telling.formulas import COVARIANCE, MEAN, T, curve, percent, result, short, sign_for, weighted_sum
+from derive.telling.formulas import percent, result, short, sign_for, weighted_sum
 from derive.telling.given import rule_name
 from derive.telling.lesson import Lesson, titled
-from derive.telling.line import threshold_names
-from derive.telling.surfaces import B
-from derive.terms import Terms, total
 
-_MOST_WORKED = 12
+MOST_WORKED = 12
 
 
-def _name(lesson: Lesson, r: int, k: int) -> str:
+def chance_name(lesson: Lesson, r: int, k: int) -> str:
     return rf"P({lesson.act(r)} \mid {lesson.symbol(k)})"
-
-
-def _wanted(lesson: Lesson) -> list[tuple[int, int]]:
-    """One entry of each column follows from the others."""
-    setting = lesson.setting
-    return [(r, k) for k in setting.classes for r in setting.actions if r != k or setting.named_actions]
-
-
-def _ending(number: Expr) -> str:
-    if not number.free_symbols and not all(formulas.is_simple(call.args[0]) for call in number.atoms(Phi)):
-        # The arguments as a reader looks them up in a table.
-        arguments = sorted({call.args[0] for call in number.atoms(Phi)}, key=to_float)
-        labels = [notation.Labelled(f"z{at}", notation.decimal(z)) for at, z in enumerate(arguments)]
-        looked_up = number.xreplace({Phi(z): Phi(label) for z, label in zip(arguments, labels)})
-        return rf"\approx {brief(looked_up)} \approx {notation.decimal(number)}"
-    shown = unfolded(number)
-    if number.free_symbols or notation.is_tidy(number) or shown == brief(number):
-        return result("", number).strip()
-    sign = "=" if shown == tex(number) else r"\approx"
-    return rf"{sign} {shown} \approx {notation.decimal(number)}"
-
-
-@titled("Probability of each decision")
-def confusion(lesson: Lesson) -> Iterator[Block]:
-    analysis, x = lesson.analysis, lesson.x
-    discrete = analysis.models[0].discrete
-    if len(analysis.x) == 1 and len(regions := analysis.partition.merged) == 1 and regions[0].share == 0:
-        yield say(
-            "The decision is always ",
-            lesson.decision(regions[0].action),
-            ", so under every class it has probability $1$, and any other has $0$.",
-        )
-        return
-    yield say(
-        r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability"
-        r" that class $k$ gives to that decision's region $\mathcal{R}_r$:"
-    )
-    yield show(
-        rf"P(r \mid k) = \sum_{{{x} \in \mathcal{{R}}_r}} f_k({x})"
-        if discrete
-        else rf"P(r \mid k) = \int_{{\mathcal{{R}}_r}} f_k({x}) \, d{x}"
-    )
-    found, entries = analysis.confusion, _wanted(lesson)
-    methods = {each.method for row in found for entry in row for each in entry.atoms(Approximate)}
-    if len(analysis.x) == 1 and len(entries) <= _MOST_WORKED:
-        yield from _on_one_feature(lesson, entries)
-        return
-    if methods and len(analysis.x) > 1:
-        yield say(
-            "No closed form was found for these, so they are computed numerically (",
-            Plain(", ".join(sorted(methods))),
-            "). Only digits that are known are shown.",
-        )
-    elif all(isinstance(model, MultiNormal) for model in analysis.models):
-        yield from _normal_laws(lesson)
-    if len(entries) <= _MOST_WORKED:
-        yield show(*(f"{_name(lesson, r, k)} {_cells(lesson, r, k)}{_ending(found[r][k])}" for r, k in entries))
-    else:
-        yield from matrix.blocks(lesson)
-
-
-def _cells(lesson: Lesson, r: int, k: int) -> str:
-    if isinstance(lesson.setting.models[k], MultiNormal):
-        return ""
-    try:
-        regions = lesson.analysis.partition.regions
-    except NoClosedForm:
-        return ""
-    masses = [m for each in regions if (m := each.chance(r) * lesson.setting.models[k].mass(each.low, each.high)) != 0]
-    return f"{relation(*masses)} {' + '.join(put(m) for m in masses)} " if 1 < len(masses) <= 8 else ""
-
-
-def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Iterator[Block]:
-    models, regions = lesson.setting.models, lesson.regions
-    if any(isinstance(model, Normal) for model in models):
-        yield say(
-            r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard"
-            r" normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
-        )
-    for k, model in enumerate(models):
-        if not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
-            yield from _distribution_function(lesson, k, model)
-    names = threshold_names(lesson) if lesson.analysis.on_line else {}
-    for r, k in entries:
-        parts = [text for region in regions if region.chance(r) != 0 for text in _mass(lesson, k, region, r, names)]
-        found = lesson.analysis.confusion[r][k]
-        if not 0 < len(parts) <= 8:
-            yield show(result(_name(lesson, r, k), found))
-            continue
-        brackets = _antiderivatives(lesson, k, [region for region in regions if region.chance(r) != 0])
-        text, ending = " + ".join(parts), _ending(found)
-        if any(map(formulas.is_unwieldy, names)) and found.count_ops() > 30:
-            yield show(f"{_name(lesson, r, k)} = {text}")
-        elif ending.startswith(f"= {text} ") or ending.endswith(f"= {text}"):
-            yield show(f"{_name(lesson, r, k)} {ending}")
-        else:
-            yield show(f"{_name(lesson, r, k)} = {text}", *brackets, ending)
-
-
-def _overlaps(model: Model, region: Region, x: Symbol) -> Iterator[tuple[Expr, Expr, Terms]]:
-    for piece in model.pieces(x):
-        low, high = larger(piece.low, region.low), smaller(piece.high, region.high)
-        if compare(low, high) < 0:
-            yield low, high, piece.terms
-
-
-def _antiderivatives(lesson: Lesson, k: int, regions: Sequence[Region]) -> list[str]:
-    """The middle step for a typed polynomial."""
-    model, x = lesson.setting.models[k], lesson.setting.x[0]
-    if not isinstance(model, Density) or any(region.share != 0 for region in regions):
-        return []
-    parts = [(low, high, total(terms)) for region in regions for low, high, terms in _overlaps(model, region, x)]
-    if not all(height.is_polynomial(x) for _, _, height in parts):
-        return []
-    primitives = [(low, high, height.as_poly(x).integrate().as_expr()) for low, high, height in parts]
-    written = [rf"\left[{given(found)}\right]_{{{given(low)}}}^{{{given(high)}}}" for low, high, found in primitives]
-    return [f"{relation(*(each for part in primitives for each in part))} {' + '.join(written)}"]
-
-
-def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Block]:
-    t, lines = notation.Labelled("t", lesson.x), []
-    for piece in model.pieces(t):
-        with near({t: inner_point(piece.low, piece.high)}):
-            found = model.mass(-oo, t)
-        span = (
-            ""
-            if (piece.low, piece.high) == (-oo, oo)
-            else rf"\quad \text{{for }} {notation.interval(piece.low, piece.high, lesson.x, given)}"
-        )
-        lines.append(f"{lesson.sub('F', k)}({lesson.x}) {relation(found)} {brief(found)} {span}")
-    yield say(f"The {model.title} class ${lesson.symbol(k)}$ has the distribution function")
-    yield show(*lines)
-    if any(r"\gamma" in line for line in lines):
-        yield say(
-            r"Here $\gamma(k, z) = \int_0^z u^{k-1} e^{-u} \, du$, and $\Gamma(k, z)$ is that integral from $z$ on."
-        )
-
-
-def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]) -> Iterator[str]:
-    """One region's probability, set up but not yet worked out."""
-    model, x = lesson.setting.models[k], lesson.x
-    share = "" if region.chance(r) == 1 else r"\gamma \cdot " if r else r"(1 - \gamma) \cdot "
-
-    def end(value: Expr) -> str:
-        plain = value.is_Rational or value not in names or (value.is_number and formulas.is_simple(value))
-        return given(value) if plain else names[value]
-
-    if model.discrete:
-        if region.low == region.high or lesson.words:
-            chance = model.mass(region.low, region.high)
-            yield share + (
-                put(chance) if notation.is_tidy(chance) or chance.free_symbols else lesson.f(k, given(region.low))
-            )
-        else:
-            term = formulas.density(model, lesson.setting.x) if formulas.is_spelt_out(model) else lesson.f(k)
-            yield rf"{share}\sum_{{{x} = {given(region.low)}}}^{{{given(region.high)}}} " + (
-                rf"\left[{term}\right]" if " + " in term else term
-            )
-    elif isinstance(model, (Density, Uniform)):
-        for low, high, terms in _overlaps(model, region, lesson.setting.x[0]):
-            height = curve(terms)
-            height = rf"\left({height}\right)" if " + " in height or " - " in height else height
-            yield rf"{share}\int_{{{end(low)}}}^{{{end(high)}}} {height} \, d{x}"
-    elif not model.formula:
-        yield rf"{share}\int_{{{end(region.low)}}}^{{{end(region.high)}}} {lesson.f(k)} \, d{x}"
-    else:
-
-        def below(value: Expr) -> str:
-            if isinstance(model, Normal) and model.variance == 1:
-                return rf"\Phi\left({minus(end(value), model.mean)}\right)"
-            if isinstance(model, Normal):
-                return rf"\Phi\left(\frac{{{minus(end(value), model.mean)}}}{{{given(model.sd)}}}\right)"
-            return rf"{lesson.sub('F', k)}\left({end(value)}\right)"
-
-        text = ("1" if region.high is oo else below(region.high)) + (
-            "" if region.low == -oo else f" - {below(region.low)}"
-        )
-        yield rf"{share}\left[{text}\right]" if share else text
-
-
-def _normal_laws(lesson: Lesson) -> Iterator[Block]:
-    analysis, x = lesson.analysis, lesson.x
-    try:
-        quadric, bands = analysis.bands
-    except NoClosedForm:
-        yield say(
-            "Each region is made of boxes, and the features are independent, so a box's probability is a product of one"
-            " factor for each feature."
-        )
-        return
-    if len(bands) > 2:
-        cuts = listed(f"${brief(band.low)}$" for band in bands[1:])
-        order = listed([lesson.decision(band.action) for band in bands], "then")
-        yield say(
-            rf"The decision depends only on $h = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$. As $h$ rises through"
-            " ",
-            cuts,
-            ", it is ",
-            order,
-            ".",
-        )
-    if quadric.only_sign() is not None and len(bands) == 2:
-        yield say("The function $h$ keeps one sign, so one decision is certain.")
-        return
-    for k, model in enumerate(lesson.fits):
-        try:
-            line = projection(quadric, model)
-        except NoClosedForm:
-            yield say(
-                f"Both lines pass through the mean of ${lesson.symbol(k)}$. After whitening, that class is the same in"
-                " every direction, so a region's probability is its share of the full angle."
-            )
-            continue
-        if quadric.is_linear and isinstance(line.law, Normal):
-            below = r"P(h < u) = \Phi((u - \mu)/\sigma)" if len(bands) > 2 else r"P(h < 0) = \Phi(-\mu/\sigma)"
-            yield say(f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and ${below}$ with")
-            yield show(
-                rf"\mu = {B}{T} {lesson.sub(MEAN, k)} + c {equals(line.law.mean + quadric.c)},\quad"
-                rf" \sigma^2 = {B}{T} {lesson.sub(COVARIANCE, k)} {B} {equals(line.law.variance)}"
-            )
-        elif isinstance(line.law, Normal):
-            u = notation.combination(zip(line.direction, map(tex, lesson.setting.x)))
-            yield say(
-                f"The function $h = {formulas.polynomial(line.coefficients, 'u')}$ depends only on $u = {u}$. Under"
-                f" ${lesson.symbol(k)}$, $u$ is normal with mean ${brief(line.law.mean)}$ and variance"
-                f" ${brief(line.law.variance)}$."
-            )
-        else:
-            freedom = brief(2 * line.law.parameters["shape"])
-            yield say(
-                f"Under ${lesson.symbol(k)}$, $h = {formulas.polynomial(line.coefficients, 'Q')}$, where $Q$ is"
-                rf" $\chi^2$ with ${freedom}$ degrees of freedom, a sum of squares of standardized parts of ${x}$."
-            )
 
 
 @titled("Confusion matrix")
@@ -296,7 +49,7 @@ def rates(lesson: Lesson) -> Iterator[Block]:
     )
     yield box(
         *(
-            result(f"P_{letter} = {_name(lesson, r, k)}", found[r][k])
+            result(f"P_{letter} = {chance_name(lesson, r, k)}", found[r][k])
             for letter, r, k in (("F", 1, 0), ("M", 0, 1), ("D", 1, 1))
         )
     )
@@ -306,7 +59,7 @@ def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], cost
     setting, found = lesson.setting, lesson.analysis.confusion
     pairs = [([setting.loss[r][k]] * costs + [setting.priors[k]], found[r][k]) for r, k in entries]
     numbers = [number for _, number in pairs]
-    if len(pairs) > _MOST_WORKED or any(each.free_symbols and each.count_ops() > 30 for each in numbers):
+    if len(pairs) > MOST_WORKED or any(each.free_symbols and each.count_ops() > 30 for each in numbers):
         return show(name)
     exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(formulas.is_simple, numbers))
     return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"{sign_for(numbers)} {weighted_sum(pairs)}")
@@ -317,7 +70,7 @@ def error(lesson: Lesson) -> Iterator[Block]:
     found, classes = lesson.analysis.error, lesson.setting.classes
     entries = [(r, k) for k in classes for r in classes if r != k]
     terms = (
-        " + ".join(rf"{lesson.sub('P', k)}\, {_name(lesson, r, k)}" for r, k in entries)
+        " + ".join(rf"{lesson.sub('P', k)}\, {chance_name(lesson, r, k)}" for r, k in entries)
         if len(entries) == 2
         else r"\sum_k P_k \sum_{r \ne k} P(r \mid k)"
     )
@@ -380,7 +133,7 @@ def risk(lesson: Lesson) -> Iterator[Block]:
 def comparison(lesson: Lesson) -> Iterator[Block]:
     setting = lesson.setting
     rows: list[list[Words]] = []
-    alarm, miss = f"${_name(lesson, 1, 0)}$", f"${_name(lesson, 0, 1)}$"
+    alarm, miss = f"${chance_name(lesson, 1, 0)}$", f"${chance_name(lesson, 0, 1)}$"
     columns = {"Thresholds": lesson.analysis.on_line, alarm: setting.is_binary, miss: setting.is_binary}
     columns |= {"Error": not setting.named_actions, "Risk": not setting.is_zero_one}
     for each in lesson.comparison:

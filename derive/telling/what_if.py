@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from sympy import Expr
+from sympy import Add, Expr, Rational, S
 
-from derive.balls import ball
+from derive.balls import ball, to_float
 from derive.cases import near
 from derive.cells import weighed
+from derive.errors import Refusal
 from derive.estimates import Approximate
-from derive.notation import brief, equals, given, put, relation
+from derive.notation import brief, decimal, equals, given, interval, put, relation
+from derive.regions import Partition
 from derive.rules import BY_LEVEL, Typed
 from derive.signs import sign
-from derive.steps import Block, Plain, Prose, box, prose, say, show
-from derive.telling.formulas import result, short, sign_for
+from derive.steps import Block, Math, Plain, Prose, Words, box, prose, say, show, table
+from derive.telling.formulas import FULL_DETAIL, polynomial, result, short, sign_for, weighted_sum
 from derive.telling.lesson import Change, Lesson, titled
 from derive.telling.line import threshold_names
+from derive.telling.probabilities import MOST_WORKED
 
 _NUMERIC = "No closed form was found for the derivative, so it is taken numerically."
 
@@ -95,6 +99,65 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
         )
 
 
+def _weights(lesson: Lesson, quantity: str) -> list[list[Expr]]:
+    """What each decision on each class adds to the error or the risk, as formulas in the parameter."""
+    varied = lesson.sensitivity.varied
+    loss = varied.error_counts if quantity == "error" else varied.setting.loss
+    return [[cost * prior for cost, prior in zip(row, varied.setting.priors)] for row in loss]
+
+
+def _by_weights(lesson: Lesson, quantity: str) -> list[str]:
+    rows = zip(_weights(lesson, quantity), lesson.analysis.confusion)
+    rates = [(w.diff(lesson.question.theta).xreplace(lesson.sensitivity.here), c) for row in rows for w, c in zip(*row)]
+    pairs = [([rate], chance) for rate, chance in rates if rate != 0]
+    return [f"{sign_for(c for _, c in pairs)} {weighted_sum(pairs)}"] if 0 < len(pairs) <= MOST_WORKED else []
+
+
+def _by_thresholds(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
+    """The terms of the chain rule, where every threshold is a crossing."""
+    moving, analysis, theta = lesson.sensitivity, lesson.analysis, lesson.question.theta
+    slopes, regions, weights = moving.threshold_slopes, analysis.partition.merged, _weights(lesson, quantity)
+    if not 0 < len(slopes) <= FULL_DETAIL or any(s.equation is None or not s.value.is_number for s in slopes):
+        return
+    with near(moving.here):
+        chances = Partition(tuple(regions)).confusion(moving.varied.models, len(weights))
+    held = Add(*[w * c for row in zip(weights, chances) for w, c in zip(*row)])
+    if held.free_symbols - {theta}:
+        return
+    direct = held.diff(theta).xreplace(moving.here)
+    yield say(r"With the thresholds held where they are,")
+    formula = rf"{letter}(\theta) {relation(held)} {brief(held)}"
+    yield show(*[formula] * (len(formula) < 400), rf"\frac{{\partial {letter}}}{{\partial \theta}} {_about(direct)}")
+    rates = []
+    for left, right, slope in zip(regions, regions[1:], slopes):
+        terms = zip(weights[left.action], weights[right.action], analysis.models)
+        rate = Add(
+            *[(one - other).xreplace(moving.here) * model.density([slope.threshold]) for one, other, model in terms]
+        )
+        rates.append(S.Zero if ball(rate).contains(0) else rate)
+    yield say(
+        "Moving a threshold to the right hands the objects there from the decision on its right to the one on its left."
+        f" That changes the {quantity} at the rate of their weighted densities",
+        ":" if any(rates) else ", which balance at each threshold of this rule. So only the first term is left.",
+    )
+    if any(rates):
+        names = [threshold_names(lesson)[slope.threshold] for slope in slopes]
+        yield show(
+            *(
+                rf"\frac{{\partial {letter}}}{{\partial {name}}} {_about(rate)},\quad"
+                rf" \frac{{d{name}}}{{d\theta}} {_about(slope.value)}"
+                for name, rate, slope in zip(names, rates, slopes)
+            )
+        )
+        products = (rf"{put(rate, short)} \cdot {put(slope.value, short)}" for rate, slope in zip(rates, slopes))
+        numbers = [direct, *rates, *(slope.value for slope in slopes)]
+        yield show(rf"\frac{{d{letter}}}{{d\theta}} {sign_for(numbers)} {' + '.join([short(direct), *products])}")
+
+
+def _about(number: Expr) -> str:
+    return f"{sign_for([number])} {short(number)}"
+
+
 def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     slope = lesson.slope_of(quantity)
     yield say(_theta(lesson))
@@ -107,7 +170,8 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
             " Only the weights need differentiating:"
         )
         yield show(
-            rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(r \mid k)"
+            rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(r \mid k)",
+            *_by_weights(lesson, quantity),
         )
     else:
         yield say(rf"The {quantity} depends on $\theta$ directly, and through each threshold. By the chain rule:")
@@ -115,6 +179,7 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
             rf"\frac{{d{letter}}}{{d\theta}} = \frac{{\partial {letter}}}{{\partial \theta}}"
             rf" + \sum_i \frac{{\partial {letter}}}{{\partial t_i}} \frac{{dt_i}}{{d\theta}}"
         )
+        yield from _by_thresholds(lesson, quantity, letter)
     yield box(result(rf"\frac{{d{letter}}}{{d\theta}}", slope))
     yield say(rf"As $\theta$ rises, the {quantity} {_moves(slope, 'rises', 'falls')}.")
 
@@ -169,6 +234,38 @@ def landings(lesson: Lesson) -> Iterator[Block]:
     yield from _flipping(lesson, [place], lesson.landings)
 
 
+def _double_root(lesson: Lesson, value: Expr) -> Iterator[Block]:
+    """Where the region's ends are the roots of one quadratic, they meet when its discriminant is zero."""
+    question, x = lesson.question, lesson.setting.x[0]
+    equations = {slope.equation for slope in lesson.sensitivity.threshold_slopes} - {None}
+    for equation in sorted(equations, key=str):
+        poly = equation.expand(log=False).as_poly(x)
+        if poly is None or poly.degree() != 2:
+            continue
+        a, b, c = poly.all_coeffs()
+        discriminant = b**2 - 4 * a * c
+        if ball(discriminant.xreplace({question.theta: value})).contains(0):
+            yield say("Its ends are the roots of")
+            yield show(f"{polynomial([c, b, a], lesson.x)} = 0")
+            yield say("They meet where the discriminant is zero:")
+            yield show(f"b^2 - 4ac {relation(discriminant)} {brief(discriminant)} = 0")
+            return
+
+
+def _shrinking(lesson: Lesson, value: Expr, below: int) -> Iterator[Block]:
+    """The region at values that close in on the last one."""
+    question, action, last = lesson.question, lesson.question.vanishing or 0, Rational(f"{to_float(value):.6g}")
+    room = min(abs(last) or S.One, last - question.low, question.high - last)
+    rows: list[list[Words]] = []
+    for share in (Rational(1, 5), Rational(1, 50), Rational(1, 500), -Rational(1, 500)):
+        at = Rational(f"{to_float(last + (-1 if below else 1) * share * room):.4g}")
+        regions = lesson.analysis.of(question.at(at)).partition.merged
+        spans = [interval(each.low, each.high, lesson.x, short) for each in regions if each.chance(action) != 0]
+        rows.append([Math(decimal(at)), Math(r" \text{ or } ".join(spans)) if spans else "none"])
+    yield say(r"Solving the problem afresh as $\theta$ nears that value and passes it:")
+    yield table([r"$\theta$", prose("Region of ", lesson.decision(action))], rows)
+
+
 @titled("When a region vanishes")
 def vanishings(lesson: Lesson) -> Iterator[Block]:
     who = lesson.decision(lesson.question.vanishing or 0)
@@ -180,7 +277,14 @@ def vanishings(lesson: Lesson) -> Iterator[Block]:
         " the support.",
     )
     for value, below, _ in lesson.vanishings:
+        worked = (
+            lesson.analysis.on_line and value.is_number and not isinstance(lesson.analysis.rule, (Typed, *BY_LEVEL))
+        )
+        with suppress(Refusal):  # the value stands without its working
+            yield from list(_double_root(lesson, value)) if worked else ()
         yield box(rf"\theta {equals(value)}")
+        with suppress(Refusal):
+            yield from list(_shrinking(lesson, value, below)) if worked else ()
         yield say(
             "The decision ",
             who,
