@@ -143,22 +143,23 @@ class AndersonSeries(Classifier):
         return shared_shape(terms, inside, np.linalg.lstsq(terms, scores[1] - scores[0])[0])
 
     def _tune(self, rows: Floats, terms: Floats, inside: Codes, levels: Floats, refits: int) -> tuple[float, float]:
-        """By five-fold squared error. The shared shape stands unless another beats it by a standard error."""
+        """By held-out squared error. The shared shape stands unless another beats it by a standard error."""
+        plenty = len(rows) >= 2 * _TUNING_ROWS  # then one split tells as much as five folds of a sample would
         if len(rows) > _TUNING_ROWS:
-            some = np.random.default_rng(self.seed).choice(len(rows), _TUNING_ROWS, replace=False)
+            some = np.random.default_rng(self.seed).choice(len(rows), _TUNING_ROWS * (1 + plenty), replace=False)
             rows, terms, inside = rows[some], terms[some], inside[some]
         if min(inside.sum(), (~inside).sum()) < 10 * terms.shape[1]:  # too few rows to bend anything
             return _CANDIDATES[0]
-        fold = stratified_folds(inside.astype(np.int8), 5, self.seed)
-        errors = np.empty((len(_CANDIDATES), len(rows)))
-        for held in (fold == number for number in range(5)):
+        fold = stratified_folds(inside.astype(np.int8), 2 if plenty else 5, self.seed)
+        errors = np.zeros((len(_CANDIDATES), len(rows)))
+        for held in (fold == number for number in range(1 if plenty else 5)):
             known, labels = terms[~held], inside[~held]
             shape = self._shape(rows[~held], known, labels)
             for at, candidate in enumerate(_CANDIDATES):
                 series = fit_together(known, labels, shape, levels, *candidate, refits)
                 errors[at, held] = (series.posterior(series.values(terms[held])) - inside[held]) ** 2
-        gains = errors[0] - errors
-        return _CANDIDATES[int((gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(rows))).argmax())]
+        gains = (errors[0] - errors)[:, fold == 0] if plenty else errors[0] - errors
+        return _CANDIDATES[int((gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])).argmax())]
 
     def width(self) -> int:
         return len(self.basis_.rotation) + len(_LEVELS)

@@ -16,6 +16,7 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.integer]
 
 TIE = 1e-9  # scores this close are equal: rounding must not decide between them
+_LOG_TINY = -745.0
 BLOCK_CELLS = 65_536  # numbers worked on at a time, so that they stay in the processor's cache
 
 
@@ -263,6 +264,17 @@ class Classifier:
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         scores = self.scores(X)
         return (scores - np.logaddexp.reduce(scores, axis=0)).T
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Largest for the class that is decided. For two classes, one number a row: positive for the second.
+
+        With no loss these are log posteriors, or the log odds; a posterior of zero counts as the smallest float.
+        """
+        merits = self.merits(self.predict_log_proba(X).T)
+        merits = np.nan_to_num(merits, posinf=-_LOG_TINY, neginf=_LOG_TINY)
+        if len(merits) > 2:
+            return merits.T
+        return np.where(abs(merits[1] - merits[0]) <= TIE, 0.0, merits[1] - merits[0])
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         return float(np.mean(self.predict(X) == np.ravel(y)))

@@ -14,6 +14,9 @@ from numeric.validation import Progress
 
 EDGE = 1 + 1e-9  # a point on the sphere is inside it, whatever the rounding
 _SLACK = 0.25  # how far, in radii, a centre may move before its neighbourhood is looked up again
+# Separations. The halves of a normal cloud have 1.3, and those of a uniform one 1.7.
+CLEAR, DISTINCT = 2.5, 1.9
+_FEWEST = 10  # rows in a cluster, for a gap beside it to be more than chance
 _SCANNED = 2048  # up to this many points, looking at all of them is quicker than a tree
 
 
@@ -101,13 +104,15 @@ class Sweep:
     counts: list[int]  # shorter than the radii if the sweep stopped at too many clusters
     plateau: range  # the steps of the plateau that was chosen
     chosen: Clustering
+    separations: dict[range, float]  # of each plateau; see `_separation`
 
 
 def sweep_radius(X: ArrayLike, steps: int = 20, most: int = 1000, progress: Progress = iter) -> Sweep:
     """Lower the radius in equal steps from the one that holds all points about their mean; take the longest plateau.
 
     A plateau is a run of steps with one count. It is stable if 95 % of the points keep their cluster over a tenth of
-    the sweep (a quarter, if one cluster holds most of them). One cluster is the answer only if no other is stable.
+    the sweep (a quarter, if one cluster holds most of them). Those with gaps between all their clusters come first.
+    One cluster is the answer only if no other is stable or has such gaps.
     """
     rows = as_rows(X)
     if steps < 2 or not len(rows):
@@ -124,14 +129,38 @@ def sweep_radius(X: ArrayLike, steps: int = 20, most: int = 1000, progress: Prog
     runs = [
         range(min(run), max(run) + 1) for run in (list(g) for _, g in groupby(range(len(found)), counts.__getitem__))
     ]
-    stable = [run for run in runs if _is_stable(found[run.start : run.stop], steps)]
-    plateau = max(stable, key=len, default=runs[0])
-    # Along a plateau, the partition in which points lie nearest their centres.
-    chosen = min(
-        (found[at] for at in plateau),
-        key=lambda each: round(float((((rows - each.centres[each.labels]) / (largest or 1)) ** 2).mean()), 12),
-    )
-    return Sweep(radii, counts, plateau, chosen)
+    plateaus = [run for run in runs if len(run) > 1 and _is_grouping(found[run[-1]])]
+
+    def tightest(run: range) -> Clustering:
+        """Along a plateau, the partition in which points lie nearest their centres."""
+        return min(
+            (found[at] for at in run),
+            key=lambda each: round(float((((rows - each.centres[each.labels]) / (largest or 1)) ** 2).mean()), 12),
+        )
+
+    # Equal steps favour large radii, at which a sphere holds several clusters; so gaps come before length.
+    gaps = {run: _separation(rows, tightest(run)) for run in plateaus}
+    steady = [run for run in plateaus if _is_steady(found[run.start : run.stop], steps)]
+    solid = [run for run in plateaus if tightest(run).sizes.min() >= _FEWEST]
+    clear = [run for run in steady if gaps[run] >= CLEAR] or [run for run in solid if gaps[run] >= DISTINCT]
+    plateau = max(clear or steady, key=len, default=runs[0])
+    return Sweep(radii, counts, plateau, tightest(plateau), gaps)
+
+
+def _separation(rows: Floats, clustering: Clustering) -> float:
+    """The least distance between two centres, over the sum of the clusters' deviations along that line."""
+    centres, sizes = clustering.centres, clustering.sizes[:, None]
+    distances, variances = np.empty((2, len(centres), len(centres)))
+    for k, centre in enumerate(centres):
+        own, lines = rows[clustering.labels == k], centres - centre
+        distances[k] = np.linalg.norm(lines, axis=1)
+        along = (own[:: len(own) // 2000 + 1] - centre) @ (lines.T / np.where(distances[k], distances[k], 1))
+        variances[k] = (along**2).mean(axis=0)
+    # A few stray rows have no spread of their own to speak of, and take that of their neighbour.
+    deviations = np.sqrt((sizes * variances + 3 * np.maximum(variances, variances.T)) / (sizes + 3))
+    pairs = np.triu_indices(len(centres), 1)
+    with np.errstate(divide="ignore"):
+        return float((distances[pairs] / (deviations + deviations.T)[pairs]).min())
 
 
 def _agreement(first: Clustering, second: Clustering) -> float:
@@ -141,10 +170,13 @@ def _agreement(first: Clustering, second: Clustering) -> float:
     return float(min(shared.max(axis=0).sum(), shared.max(axis=1).sum()) / len(first.labels))
 
 
-def _is_stable(plateau: list[Clustering], steps: int) -> bool:
+def _is_grouping(clustering: Clustering) -> bool:
+    sizes = clustering.sizes
+    return len(sizes) > 1 and 2 * np.count_nonzero(sizes == 1) <= sizes.sum()
+
+
+def _is_steady(plateau: list[Clustering], steps: int) -> bool:
     sizes = plateau[-1].sizes
-    if len(sizes) == 1 or 2 * np.count_nonzero(sizes == 1) > sizes.sum():
-        return False
     # A single cloud also keeps its count for a while, but it is cut differently each time, or only sheds strays.
     span = max(1, round(steps * (0.25 if sizes.max() > 0.7 * sizes.sum() else 0.1)))
     return any(_agreement(first, second) >= 0.95 for first, second in zip(plateau, plateau[span:]))

@@ -39,12 +39,14 @@ class Series:
 def _gram(terms: Floats, weights: Floats) -> Floats:
     """For each row of weights, the weighted sum of the products of the terms."""
     size = terms.shape[1]
-    if size > 12:
+    if size > 2 * len(weights):
         return np.array([(scaled := terms * np.sqrt(row)[:, None]).T @ scaled for row in weights])
-    parts = (
-        weights[:, b] @ (terms[b, :, None] * terms[b, None]).reshape(-1, size**2) for b in blocks(len(terms), size**2)
-    )
-    return np.reshape(sum(parts), (-1, size, size))
+    # For many rows of weights it pays to form each product once.
+    i, j = np.triu_indices(size)
+    columns, gram = np.ascontiguousarray(terms.T), np.empty((len(weights), size, size))
+    parts = (weights[:, b] @ (columns[i, b] * columns[j, b]).T for b in blocks(len(terms), len(i)))
+    gram[:, i, j] = gram[:, j, i] = sum(parts)
+    return gram
 
 
 def _informative(series: Series, terms: Floats, margin: float, growing: bool) -> Series:

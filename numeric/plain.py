@@ -15,7 +15,7 @@ from numeric.classifiers import NearestMean, NormalRule
 from numeric.estimator import Classifier, Codes, Floats, blocks, class_counts, rows_where
 from numeric.neighbours import KNN
 from numeric.selection import Selected
-from numeric.validation import Predictions, refit
+from numeric.validation import Predictions, refit, stratified_folds, tuned_without
 
 
 def _mean_and_scatter(rows: Floats, members: NDArray[np.bool_]) -> tuple[Floats, Floats]:
@@ -115,7 +115,9 @@ def plain_posteriors(whole: Classifier, rows: Floats, codes: Codes, new: Floats,
             scores = _neighbours(whole, rows, codes, new, as_fitted=one_out and whole.leaves_out_quickly)
         else:
             assert isinstance(whole, AndersonSeries)
-            scores = _anderson(whole, new)
+            fitted = whole if len(rows) == whole.counts_.sum() else refit(whole, rows, codes)
+            assert isinstance(fitted, AndersonSeries)
+            scores = _anderson(fitted, new)
     weighted = whole.priors_ * np.exp(scores - scores.max(axis=0)).T
     return weighted / weighted.sum(axis=1, keepdims=True)
 
@@ -156,6 +158,10 @@ def spaced(count: int, most: int) -> Codes:
     return np.linspace(0, count - 1, min(most, count)).round().astype(int)
 
 
+def is_series(whole: Classifier) -> bool:
+    return isinstance(whole.classifier if isinstance(whole, Selected) else whole, AndersonSeries)
+
+
 def _affordable_fits(rows: Floats) -> int:
     return max(3, min(300, 3_000_000 // rows.size))
 
@@ -180,10 +186,11 @@ def audit(
 
     `fold` is None for resubstitution and for leave-one-out.
     """
-    places = np.arange(len(found.scored))
+    places, fits = np.arange(len(found.scored)), _affordable_fits(rows)
+    fits = max(1, fits // 30) if is_series(whole) else fits
     if fold is not None:
-        places = places[fold[found.scored] < _affordable_fits(rows)]
-    places = places[spaced(len(places), _affordable_fits(rows) if one_out else affordable_rows(whole, rows))]
+        places = places[fold[found.scored] < fits]
+    places = places[spaced(len(places), fits if one_out else affordable_rows(whole, rows))]
     cases, posteriors = found.scored[places], np.empty((len(places), len(whole.classes_)))
     if fold is None and not one_out:
         posteriors = plain_posteriors(whole, rows, codes, rows[cases])
@@ -193,5 +200,10 @@ def audit(
             rest = np.ones(len(rows), bool) if fold is None else fold != number
             rest[cases[groups == number]] = False
             new = rows[cases[groups == number]]
-            posteriors[groups == number] = plain_posteriors(whole, rows_where(rows, rest), codes[rest], new, one_out)
+            model = (
+                tuned_without(whole, rows, codes, stratified_folds(codes)[number])
+                if one_out and whole.frozen()
+                else whole
+            )
+            posteriors[groups == number] = plain_posteriors(model, rows_where(rows, rest), codes[rest], new, one_out)
     return Audit(cases, posteriors, float(abs(posteriors - found.posteriors[places]).max()))

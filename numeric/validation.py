@@ -162,6 +162,11 @@ def hold_out(
     return _collect(whole, codes, pieces(), most_scores)
 
 
+def tuned_without(whole: Classifier, rows: Floats, codes: Codes, fold: int) -> Classifier:
+    rest = stratified_folds(codes) != fold
+    return refit(whole, rows[rest], codes[rest]).frozen() or whole
+
+
 def hold_out_each(
     whole: Classifier, rows: Floats, codes: Codes, most_scores: int | None = None, progress: Progress = iter
 ) -> Predictions:
@@ -182,7 +187,7 @@ def hold_out_each(
         """Slow tuning is done once a fold, without that fold, so a row still has no say in its own decision."""
         fold, everyone = stratified_folds(codes), np.arange(len(rows))
         for number in progress(range(int(fold.max()) + 1)):
-            tuned = refit(whole, rows[fold != number], codes[fold != number]).frozen() or whole
+            tuned = tuned_without(whole, rows, codes, number)
             for at in everyone[fold == number]:
                 yield everyone[[at]], refit(tuned, rows[everyone != at], codes[everyone != at]).scores(rows[[at]])
 

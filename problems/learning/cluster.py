@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from derive.steps import Block, Plain, Words, prose, remark, say, table
-from numeric.forel import Sweep, forel, misplaced, sweep_radius
+from numeric.forel import DISTINCT, Sweep, forel, misplaced, sweep_radius
 from numeric.moments import spread
 from problems.errors import InputError
 from problems.learning.layout import MOST_LISTED, checks_section, figures, section, side_by_side
@@ -92,9 +92,10 @@ class Clusters(Outcome):
     def _sweep(self, sweep: Sweep) -> list[Content]:
         high, low = (figures(sweep.radii[at]).latex for at in (sweep.plateau[0], sweep.plateau[-1]))
         count, steps = len(self.names), len(sweep.radii)
+        gap = sweep.separations.get(sweep.plateau, math.inf)
         found = (
-            f"The longest stable plateau has **{count} clusters**, over the {len(sweep.plateau)} steps from"
-            f" $R = {high}$ to ${low}$."
+            f"The longest {'plateau with gaps between its clusters' if gap >= DISTINCT else 'stable plateau'} has"
+            f" **{count} clusters**, over the {len(sweep.plateau)} steps from $R = {high}$ to ${low}$."
             if count > 1
             else "No plateau with more than one cluster is stable, so the answer is **one cluster**."
         )
@@ -106,14 +107,22 @@ class Clusters(Outcome):
             " Real clusters keep their rows while the radius changes, and so show as a plateau in the count. " + found
         )
         words += f" The sweep stops where the count passes {MOST_CLUSTERS:,}." * (len(sweep.counts) < steps)
-        starts = [at for at, each in enumerate(sweep.counts) if not at or each != sweep.counts[at - 1]]
-        runs = zip(starts, [*starts[1:], len(sweep.counts)])
+        words += " **Some of these clusters touch**, so they may be pieces of one cloud." * (gap < DISTINCT)
         rows: list[list[Words]] = [
-            [str(sweep.counts[a]), figures(sweep.radii[a]), figures(sweep.radii[b - 1]), str(b - a)]
-            for a, b in runs
-            if b - a > 1
+            [
+                str(sweep.counts[run[0]]),
+                *(figures(sweep.radii[run[end]]) for end in (0, -1)),
+                str(len(run)),
+                f"{apart:.1f}",
+            ]
+            for run, apart in sweep.separations.items()
         ]
-        plateaus = [table(["clusters", "from $R$", "to $R$", "steps"], rows)] * bool(rows)
+        legend = (
+            "The separation is the least distance between two centres, over the sum of their clusters' standard"
+            " deviations along that line. The two halves of one cloud have less than 1.8."
+        )
+        header = ["clusters", "from $R$", "to $R$", "steps", "separation"]
+        plateaus = [table(header, rows), remark(legend)] * bool(rows)
         caption = prose("The number of clusters against the radius. The chosen plateau is shaded.")
         return [say(words), *plateaus, Figure("sweep", caption, lambda canvas: _draw_sweep(canvas, sweep), (6, 2.8))]
 

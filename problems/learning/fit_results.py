@@ -55,16 +55,14 @@ def summary(trial: Trial | str) -> dict[str, Any]:
     }
 
 
-def _rate(mistakes: int, rows: int, checks: list[Check], unconfirmed: str = "") -> Finding:
+def _rate(mistakes: int, rows: int, checks: list[Check]) -> Finding:
     latex = rf"\frac{{{mistakes}}}{{{rows}}}"
-    return Finding(mistakes / rows, checks, str(Fraction(mistakes, rows)), latex, unconfirmed)
+    return Finding(mistakes / rows, checks, str(Fraction(mistakes, rows)), latex)
 
 
 def _error(trial: Trial, found: Predictions | str, kind: str) -> Finding:
     if isinstance(found, str):
         return Finding(None, unconfirmed=found)
-    if isinstance(trial.inner, AndersonSeries) and kind != "resubstitution":
-        return _rate(found.mistakes, len(trial.rows), [], _SAME_FIT)
     fold = trial.fold if kind == "cv" else None
     checks = recount(trial.model, trial.rows, found, found.decided, trial.model.loss_, fold, kind == "loo")
     return _rate(found.mistakes, len(trial.rows), checks)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from numeric.estimator import Codes, DataError, Floats
 from numeric.validation import Progress
 from problems.errors import InputError
-from problems.files import write_files
+from problems.files import check_place, write_files
 from problems.read.table import Upload
 from problems.report import output
 
@@ -103,8 +103,7 @@ class Outcome:
 def check_target(path: Path, inputs: Iterable[Any], suffixes: Sequence[str] = (*output.SUFFIXES, ".csv")) -> Path:
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}, which chooses the format")
-    if os.path.exists(path) and any(os.path.exists(each) and path.samefile(each) for each in filter(None, inputs)):
-        raise InputError(f"{path}: this is an input file; write to another name")
+    check_place(path, inputs)
     return path
 
 

@@ -17,7 +17,7 @@ from problems.learning.layout import checks_section, percent, section
 from problems.learning.outcome import Finding, Outcome, about, bar, require_whole
 from problems.learning.simulate import known_model
 from problems.quantities.checking import Check
-from problems.read.source import Located
+from problems.read.source import Located, Source
 from problems.report.document import Content, Document, Figure
 from problems.report.figures import style
 from problems.report.figures.scene import bulk
@@ -219,7 +219,7 @@ class SampleSize(Outcome):
 
 
 def sample_size(
-    problem: Located,
+    problem: Located | Source,
     sizes: Sequence[int] | None = None,
     *,
     repeats: int = 100,

@@ -15,7 +15,7 @@ from problems.learning.outcome import labelled_csv, require_whole
 from problems.problem import Problem
 from problems.read.fields import at, choice, number
 from problems.read.schema import read_problem
-from problems.read.source import Located
+from problems.read.source import Located, Source
 from problems.report.spreadsheet import as_csv
 from problems.witness import Witness
 
@@ -23,7 +23,7 @@ MOST_NUMBERS = 50_000_000
 LABEL = "simulated_class"  # the name goes wherever the table does
 
 
-def known_model(source: Located, part: str | None = None, values: Mapping[str, Any] | None = None) -> Witness:
+def known_model(source: Located | Source, part: str | None = None, values: Mapping[str, Any] | None = None) -> Witness:
     """A problem whose classes can be sampled."""
     with at("values"):
         numbers = {name: number(value, {}) for name, value in (values or {}).items()}
@@ -59,7 +59,7 @@ class Simulated:
 
 
 def simulate(
-    problem: Located,
+    problem: Located | Source,
     rows: int = 200,
     *,
     per_class: bool = False,

@@ -111,10 +111,13 @@ def recount(
     one_out: bool,
 ) -> list[Check]:
     """Predict the rows again by plain formulas, fitting afresh for every row or fold that is left out."""
-    from numeric.plain import audit, plain_decisions
+    from numeric.plain import audit, is_series, plain_decisions
 
     again, size = audit(model, rows, found.truth, found, fold, one_out), len(model.classes_)
-    method = "refitting by the plain formulas"
+    # A series has no second way to be fitted, and the check says so.
+    method = (
+        "the same fit, with its polynomials multiplied out" if is_series(model) else "refitting by the plain formulas"
+    )
     method += f", for {len(again.cases):,} of the {len(rows):,} rows" * (len(again.cases) < len(rows))
     ours, theirs, truth = decided[again.cases], plain_decisions(again.posteriors, loss), found.truth[again.cases]
     rates = [len(_wrong(each, truth, size)) / len(truth) for each in (ours, theirs)]

@@ -182,3 +182,14 @@ def test_imports_are_lazy_and_need_no_scikit_learn():
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "b False\n"
     assert all(callable(getattr(numeric, name)) for name in numeric.__all__)
+
+
+def test_the_decision_function_is_the_log_odds_and_follows_the_loss():
+    two = y > 0
+    theirs = LinearDiscriminantAnalysis(solver="lsqr").fit(X[two], y[two]).decision_function(X[two])
+    np.testing.assert_allclose(LDA(divisor="n").fit(X[two], y[two]).decision_function(X[two]), theirs, atol=1e-8)
+    costly = LDA(divisor="n", loss=[[0, 5], [1, 0]]).fit(X[two], y[two]).decision_function(X[two])
+    np.testing.assert_allclose(costly, theirs + np.log(5), atol=1e-8)
+    votes = KNN().fit(X, y)
+    assert np.isfinite(votes.decision_function(X)).all()
+    assert (votes.decision_function(X).argmax(axis=1) == votes.predict(X)).all()

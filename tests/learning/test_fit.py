@@ -60,7 +60,7 @@ def test_every_method_predicts_and_passes_its_checks(method):
     found = fit("iris", method=method, predict=new, loo=method != "anderson", folds=3, **QUICK)
     assert found["decisions"].value == ["setosa", "versicolor", "virginica", "setosa"]
     assert (found["test_error"].value, found.failed, found["posteriors"].verified) == (0, [], True)
-    assert found["cv_error"].verified == (method != "anderson")
+    assert found["cv_error"].verified
     assert "misclassified" in str(found)
 
 

@@ -44,3 +44,16 @@ def test_points_that_coincide_or_stand_alone():
     assert sweep_radius(np.ones((5, 2))).chosen.labels.tolist() == [0] * 5
     assert sweep_radius([[0], [0], [5], [5]]).chosen.labels.tolist() == [0, 0, 1, 1]
     assert sweep_radius(np.eye(4)).chosen.labels.tolist() == [0] * 4  # one cluster a point is no answer
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("across", "down"), [(3, 1), (5, 1), (3, 3), (4, 4)])
+def test_a_row_or_grid_of_clouds_is_not_taken_in_bunches(across, down, seed):
+    centres = [(14 * i, 14 * j) for i in range(across) for j in range(down)]
+    labels = sweep_radius(clouds(centres, 30, seed)).chosen.labels
+    assert (labels == np.repeat(range(len(centres)), 30)).all()
+
+
+def test_the_separation_of_two_clouds_is_their_distance_over_two_deviations():
+    sweep = sweep_radius(clouds([(0, 0), (10, 0)], 1000, seed=1))
+    assert sweep.separations[sweep.plateau] == pytest.approx(5, rel=0.05)
