@@ -14,6 +14,7 @@ from typing import Any
 from uuid import uuid4
 
 from problems.errors import InputError
+from problems.files import uninterrupted
 from problems.read.source import Source, load
 
 FORMAT = 1
@@ -101,6 +102,7 @@ def check_place(folder: Path, replace: bool) -> None:
             raise InputError(f"{folder}: the current folder cannot be replaced; run the command from outside it")
 
 
+@uninterrupted()
 def write_folder(folder: Path, contents: Mapping[str, bytes], replace: bool) -> Path | None:
     """Whole or not at all. An exam that is replaced is never deleted: its new name is returned."""
     check_place(folder, replace)

@@ -1,4 +1,4 @@
-"""A problem solved with a slip. Only digits of its answers are compared, so floating point is used where it is quicker."""
+"""A problem solved with a slip. Only digits of its answers are compared, so floats are used where they are quicker."""
 
 from __future__ import annotations
 

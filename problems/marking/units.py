@@ -1,4 +1,4 @@
-"""Units after numbers, as in `89.6 bpm`. A problem has no units of its own, so they are set aside and never converted."""
+"""Units after numbers, as in `89.6 bpm`. A problem has none of its own, so they are set aside, never converted."""
 
 from __future__ import annotations
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from derive.steps import Block, Equation, Inline, Math, Paragraph, Plain, Prose
@@ -74,10 +76,20 @@ def _spans(text: str) -> Iterator[Inline | Equation]:
         displayed = found.lastgroup in ("display", "square")
         lines = [line.strip() for line in (_lines(latex) if displayed else [latex]) if line.strip()]
         if not lines or not all(map(is_safe, lines)):
+            _report_as_text(found[0])
             yield Plain(found[0])
         else:
             yield Equation(tuple(lines)) if displayed else Math(lines[0])
     yield Plain(text[done:])
+
+
+@lru_cache(maxsize=256)  # each is reported once
+def _report_as_text(formula: str) -> None:
+    unknown = [each for each in breaking.TOKEN.findall(formula) if each[1:].isalpha() and each not in commands.ALLOWED]
+    why = f"the command {unknown[0][:40]} is not supported" if unknown else "it is malformed, or too long"
+    logging.getLogger(__name__).warning(
+        "The formula %s is shown as plain text: %s.", " ".join(formula.split())[:80], why
+    )
 
 
 def _lines(latex: str) -> list[str]:

@@ -169,7 +169,7 @@ def test_manual_refuses_bad_input_and_writes_nothing(tmp_path, capsys):
         (["-o", tmp_path / "a.docx"], "must end in"),
         (["-o", tmp_path / "none" / "a.pdf"], "does not exist"),
         (["puls", "-o", tmp_path / "a.pdf"], "did you mean pulse?"),
-        ([mine, "-o", mine], "one of the problems"),
+        ([mine, "-o", mine], "input file"),
     ):
         assert main(["manual", *map(str, words)]) == 2
         assert mend in capsys.readouterr().err
