@@ -227,8 +227,14 @@ def _written(value: Decimal, keep_zeros: bool = False) -> str:
 
 
 def known_places(error: float) -> int:
-    """The last decimal place that an error of this size leaves good to within one unit."""
-    return -math.ceil(math.log10(2 * error))
+    """The last decimal place whose unit is no smaller than the error."""
+    return -math.ceil(math.log10(error))
+
+
+def margin(value: float, error: float) -> Decimal:
+    """How far the value, rounded to its known places, may be from the truth: one unit of the last place, or two."""
+    unit = Decimal(1).scaleb(-known_places(error))
+    return unit if abs(round(value, known_places(error)) - value) + error <= unit else 2 * unit
 
 
 def decimal(number: Expr | float, digits: int = DIGITS, bounded: bool = False) -> str:
@@ -246,7 +252,7 @@ def decimal(number: Expr | float, digits: int = DIGITS, bounded: bool = False) -
     if error and (not value or known_places(error) < digits - 1 - rounded.adjusted()):
         unit = Decimal(1).scaleb(-known_places(error))
         text = _written(Decimal(value).quantize(unit) + 0, keep_zeros=True)
-        return rf"{text} \pm {_written(unit)}" if bounded else text
+        return rf"{text} \pm {_written(margin(value, error))}" if bounded else text
     if digits <= rounded.adjusted() < 9:  # zeros before the point would pass for digits
         rounded = Decimal(round(value))
     return _written(rounded)

@@ -107,7 +107,7 @@ def errors(tree: Any, shape: str, problem: Problem) -> Any:
 
     def bound(leaf: Basic) -> float:
         error = uncertainty(leaf) if isinstance(leaf, Expr) and leaf.is_number else 0.0
-        return error and 10.0 ** -notation.known_places(error)
+        return error and float(notation.margin(to_float(leaf), error))
 
     bounds = _mapped(_by_coefficient(tree, shape, problem), bound) if tree is not None else None
     return bounds if any(isinstance(each, float) and each for each in leaves(bounds)) else None
