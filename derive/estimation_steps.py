@@ -25,23 +25,37 @@ class Estimation:
     """With few enough `samples` (each class's points), all of the arithmetic is shown."""
 
     def __init__(
-        self, estimates: Estimates, names: Sequence[str], features: Sequence[str], samples: Sequence[Rows] = ()
+        self,
+        estimates: Estimates,
+        names: Sequence[str],
+        features: Sequence[str],
+        samples: Sequence[Rows] = (),
+        lesson: Lesson | None = None,
+        places: Sequence[int] = (),
     ) -> None:
         self.estimates, self.features, self.d = estimates, features, estimates.dimension
-        self.lesson = Lesson(Analysis(Setting.of(estimates.models)), names)
+        self._lesson = lesson or Lesson(Analysis(Setting.of(estimates.models)), names)
+        self._places = places or range(len(names))
+        self._subject = "Each class given by a sample" if places else "Each class"
         self.samples = samples if self.d <= _WORKED_FEATURES and max(estimates.counts) <= _WORKED_ROWS else ()
         self.pooled, self.diagonal = estimates.covariance == "pooled", estimates.covariance == "diagonal" and self.d > 1
         letters = ("x", "m", "S", r"\sigma") if self.d == 1 else (r"\mathbf{x}", MEAN, r"\mathbf{S}", COVARIANCE)
         self.x, self.m, self.s, self.c = letters
         self.power = "^2" * (self.d == 1)
 
+    def _who(self, k: int) -> Words:
+        return self._lesson.who(self._places[k])
+
+    def _sub(self, letter: str, k: int) -> str:
+        return self._lesson.sub(letter, self._places[k])
+
     def steps(self) -> tuple[Step, Step]:
         spread = ("variance" if self.d == 1 else "covariance") + "s" * (not self.pooled)
         return Step("Estimate the means", tuple(self._means())), Step(f"Estimate the {spread}", tuple(self._spreads()))
 
     def _means(self) -> Iterator[Block]:
-        found, sub = self.estimates, self.lesson.sub
-        yield say("Each class is taken to be normal. Its mean is estimated by the average of its $n_k$ points:")
+        found, sub = self.estimates, self._sub
+        yield say(self._subject, " is taken to be normal. Its mean is estimated by the average of its $n_k$ points:")
         yield show(rf"{self.m}_k = \frac{{1}}{{n_k}} \sum_{{{self.x} \in \text{{class }} k}} {self.x}")
         if not self.samples:
             columns: list[list[Words]] = [
@@ -50,13 +64,13 @@ class Estimation:
             yield from _by_class(self._classes(), ["points, $n_k$", *map(Plain, self.features)], columns)
         for k, (points, mean) in enumerate(zip(self.samples, found.means)):
             terms = " + ".join(notation.column(x, notation.given) if x[1:] else notation.put(x[0]) for x in points)
-            yield say("Class ", self.lesson.who(k), f" has ${sub('n', k)} = {len(points)}$:")
+            yield say("Class ", self._who(k), f" has ${sub('n', k)} = {len(points)}$:")
             yield show(
                 rf"{sub(self.m, k)} = \frac{{1}}{{{len(points)}}} \left[{terms}\right] {_is([[m] for m in mean])}"
             )
 
     def _classes(self) -> list[Words]:
-        return list(map(self.lesson.who, range(len(self.estimates.counts))))
+        return list(map(self._who, range(len(self.estimates.counts))))
 
     def _spreads(self) -> Iterator[Block]:
         found, lost, offset = self.estimates, self.estimates.divisor == "n-1", f"({self.x} - {self.m}_k)"
@@ -87,15 +101,13 @@ class Estimation:
         for k, count in enumerate(found.counts):
             if count < wanted and found.covariance == "separate":
                 few = f" has {count} points, fewer than the $d(d+1)/2 = {wanted}$ entries of its covariance,"
-                yield remark(
-                    "Class ", self.lesson.who(k), few, " so the estimate is unsteady. A pooled one needs fewer."
-                )
+                yield remark("Class ", self._who(k), few, " so the estimate is unsteady. A pooled one needs fewer.")
 
     def _kept(self, scatter: str) -> str:
         return r"\operatorname{diag} " * self.diagonal + scatter
 
     def _matrices(self) -> Iterator[Block]:
-        found, sub = self.estimates, self.lesson.sub
+        found, sub = self.estimates, self._sub
         for k, (divisor, covariance) in enumerate(zip(found.divisors, found.covariances)):
             if self.samples:
                 yield from self._scatter(k)
@@ -107,14 +119,14 @@ class Estimation:
             yield box(rf"{self.c}{self.power} = \frac{{{total}}}{{{found.divisors[0]}}} {_is(found.covariances[0])}")
 
     def _scatter(self, k: int) -> Iterator[Block]:
-        scatter, name = self.estimates.scatters[k], self.lesson.sub(self.s, k)
+        scatter, name = self.estimates.scatters[k], self._sub(self.s, k)
         deviations = [difference(point, self.estimates.means[k]) for point in self.samples[k]]
         if self.d == 1:
-            yield say("For class ", self.lesson.who(k), ":")
+            yield say("For class ", self._who(k), ":")
             yield show(f"{name} = {' + '.join(notation.squared(u) for (u,) in deviations)} {_is(scatter)}")
             return
         pairs = [(i, j) for i in range(self.d) for j in range(i, self.d) if i == j or not self.diagonal]
-        header = [f"${self.x}$", rf"$\mathbf{{u}} = {self.x} - {self.lesson.sub(self.m, k)}$"]
+        header = [f"${self.x}$", rf"$\mathbf{{u}} = {self.x} - {self._sub(self.m, k)}$"]
         header += [f"$u_{i + 1}^2$" if i == j else f"$u_{i + 1} u_{j + 1}$" for i, j in pairs]
         rows: list[list[Words]] = [
             [
@@ -124,7 +136,7 @@ class Estimation:
             ]
             for x, u in zip(self.samples[k], deviations)
         ]
-        yield say("The deviations in class ", self.lesson.who(k), ", and their products:")
+        yield say("The deviations in class ", self._who(k), ", and their products:")
         yield table(header, [*rows, ["**sum**", "", *(_cell(scatter[i][j]) for i, j in pairs)]])
         if not self.diagonal:
             yield show(f"{name} {_is(scatter)}")

@@ -81,9 +81,11 @@ def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
     return prose(*_separated([prose(f"${lesson.act(r)}$ if ${brief(c)}$") for r, c in stated]))
 
 
-def blocks(lesson: Lesson, models: bool = True, hidden: Collection[int] = ()) -> Iterator[Block]:
-    """`models` is False where estimating them is part of the exercise. The `hidden` classes' priors are not given."""
-    yield from _classes(lesson, models, hidden)
+def blocks(
+    lesson: Lesson, models: bool = True, hidden: Collection[int] = (), sampled: Collection[int] = ()
+) -> Iterator[Block]:
+    """Not given are the `hidden` classes' priors, and the models that are to be estimated: all, or the `sampled`."""
+    yield from _classes(lesson, models, hidden, sampled)
     if lesson.given:
         kind = "posteriors" if lesson.given_posteriors else "likelihoods"
         header = [
@@ -106,7 +108,7 @@ def blocks(lesson: Lesson, models: bool = True, hidden: Collection[int] = ()) ->
         yield say("Rule: ", rule_name(lesson, rule), ".")
 
 
-def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int]) -> Iterator[Block]:
+def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int], sampled: Collection[int]) -> Iterator[Block]:
     setting, reduced = lesson.setting, lesson.reduction
     models = (reduced.raw if reduced else setting.models) if with_models else ()
     size = models[0].dimension if models else 0
@@ -115,7 +117,7 @@ def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int]) -> Iter
         if not reduced or size > 1 or reduced.kind != "all"
         else [Symbol("x")]
     )
-    apart = [k for k, model in enumerate(models) if isinstance(model, (MultiNormal, Density))]
+    apart = [k for k, model in enumerate(models) if isinstance(model, (MultiNormal, Density)) and k not in sampled]
     header, rows = ["Class"], [[lesson.who(k)] for k in setting.classes]
     if not lesson.given_posteriors and len(hidden) < len(rows):
         header.append("Prior")
@@ -125,7 +127,9 @@ def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int]) -> Iter
         header.append("Model")
         for k, row in enumerate(rows):
             row.append(
-                prose("normal" if size > 1 else f"the density ${lesson.sub('f', k)}$")
+                prose("normal, to be estimated")
+                if k in sampled
+                else prose("normal" if size > 1 else f"the density ${lesson.sub('f', k)}$")
                 if k in apart
                 else described(models[k], x, lesson.by_sd.get(k))
             )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from derive.steps import Plain, prose, say
 from problems.proofs.theorem import built_in
@@ -12,7 +12,7 @@ from problems.read.schema import read_problem
 from problems.read.source import Source
 from problems.report import pictures, worked
 from problems.report.commentary import theorems
-from problems.report.document import Content, Document, Figure, Section
+from problems.report.document import Document, Section
 from problems.solution import Solution
 
 
@@ -35,21 +35,13 @@ def chapter(source: Source, sheet: bool = False, formats: Sequence[str] = ()) ->
     if sheet:
         return Chapter(Section(title, (*credit, *worked.sheet(problem))))
     solution = Solution(problem)
-    body = tuple(_drawn([*credit, *worked.body(solution)], formats))
+    body = pictures.all_drawn([*credit, *worked.body(solution)], formats)
     unproved = [
         name for each in (solution, *solution.parts.values()) for name in theorems(each) if not built_in(name).proved
     ]
     return Chapter(
         Section(title, body, new_page=True), tuple(f"{source.origin}: {name}" for name in solution.failed + unproved)
     )
-
-
-def _drawn(contents: Iterable[Content], formats: Sequence[str]) -> Iterator[Content]:
-    for content in contents:
-        if isinstance(content, Section):
-            yield replace(content, body=tuple(_drawn(content.body, formats)))
-        else:
-            yield pictures.drawn(content, formats) if isinstance(content, Figure) else content
 
 
 def manual(chapters: Iterable[Chapter], sheet: bool = False, title: str = "") -> Document:

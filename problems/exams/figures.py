@@ -3,39 +3,21 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import typst
 
 from problems.report import pictures
-from problems.report.document import Content, Figure, Picture, Section
+from problems.report.document import Content, Picture
 from problems.report.maths.typst import string
-
-
-def _each(contents: Iterable[Content], kind: type, change: Callable[[Any], Picture]) -> tuple[Content, ...]:
-    def changed(content: Content) -> Content:
-        if isinstance(content, Section):
-            return replace(content, body=_each(content.body, kind, change))
-        return change(content) if isinstance(content, kind) else content
-
-    return tuple(map(changed, contents))
-
-
-def drawn(contents: Iterable[Content]) -> tuple[Content, ...]:
-    return _each(contents, Figure, lambda figure: pictures.drawn(figure, ["svg"]))
+from problems.report.pdf import fonts
 
 
 def converted(contents: Iterable[Content]) -> tuple[Content, ...]:
     """With PDF for LaTeX and PNG for Moodle. Not for a forked worker: Typst's threads do not survive a fork."""
-    return _each(contents, Picture, _converted)
-
-
-@cache
-def _fonts() -> typst.Fonts:
-    return typst.Fonts(include_system_fonts=False)
+    return pictures.each_changed(contents, Picture, _converted)
 
 
 def _converted(picture: Picture) -> Picture:
@@ -47,7 +29,7 @@ def _converted(picture: Picture) -> Picture:
     images: dict[str, Any] = dict(picture.images)
     with tempfile.TemporaryDirectory() as nothing:
         for kind, options in formats.items():
-            images[kind] = typst.Compiler(page.encode(), root=nothing, font_paths=_fonts()).compile(
+            images[kind] = typst.Compiler(page.encode(), root=nothing, font_paths=fonts(False)).compile(
                 format=kind, **options
             )
     return replace(picture, images=images)

@@ -127,7 +127,8 @@ def _write(job: tuple[str, int, int, Source]) -> _Written:
     _, number, size, source = job
     solution = Solution(read_problem(source))
     points = scheme(solution)
-    exercise, answer = figures.drawn(worked.sheet(solution.problem)), figures.drawn(worked.document(solution).body)
+    exercise = pictures.all_drawn(worked.sheet(solution.problem), ["svg"])
+    answer = pictures.all_drawn(worked.document(solution).body, ["svg"])
     columns = {key: folder.column_name(key, number, size) for key in points}
     blanks = table(
         ["Answer", "Points", f"Exact, or to at least {digits_wanted(solution)} significant digits"],

@@ -20,7 +20,6 @@ from problems.report import output
 
 if TYPE_CHECKING:
     from problems.quantities.checking import Check
-    from problems.report.document import Document
 
 Data = str | os.PathLike[str] | Upload
 
@@ -48,14 +47,11 @@ class Finding:
         return result | ({"unconfirmed": self.unconfirmed} if self.unconfirmed else {})
 
 
-class Outcome:
+class Outcome(output.Shown):
     inputs: tuple[Path, ...] = ()  # never overwritten
     notes: tuple[str, ...] = ()  # all that was left out or assumed
 
     def find(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    def document(self) -> Document:
         raise NotImplementedError
 
     def csv(self) -> bytes:
@@ -84,20 +80,12 @@ class Outcome:
         checks = json.loads(json.dumps(checks, default=lambda value: value.tolist()), parse_constant=str)
         return {"results": results, "checks": checks, **self.legend(), "notes": list(self.notes)}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], fragment: bool = False) -> None:
         """As .pdf, .tex, .html or .md, or the table of results as .csv."""
         target = check_target(Path(path), self.inputs)
-        write_files({target: self.csv()} if target.suffix.lower() == ".csv" else output.files(self.document(), target))
-
-    def __str__(self) -> str:
-        from problems.report.terminal import text
-
-        return text(self.document())
-
-    def _repr_html_(self) -> str:
-        from problems.report.html import fragment
-
-        return fragment(self.document())
+        write_files(
+            {target: self.csv()} if target.suffix.lower() == ".csv" else output.files(self.document(), target, fragment)
+        )
 
 
 def check_target(path: Path, inputs: Iterable[Any], suffixes: Sequence[str] = (*output.SUFFIXES, ".csv")) -> Path:

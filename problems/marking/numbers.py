@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ from problems.marking.reading import (
 )
 from problems.marking.scope import Reading, Scope
 from problems.marking.verdict import RIGHT, WRONG, Grade, Match
+from problems.quantities.checking import leaves
 from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
@@ -134,7 +135,7 @@ def _members(node: Node, scope: Scope, margins: bool) -> list[Nest]:
         return [[member for each in node.args for member in _members(each, scope, margins)]]
     if node.kind == "chain" and set(node.text.split()) <= {"=", "≈"}:
         sides = [_members(each, scope, margins) for each in node.args]
-        if len({len(list(leaves(each))) for each in sides}) > 1:
+        if len({len(leaves(each)) for each in sides}) > 1:
             raise fault("the two sides of = hold different numbers of values", node.at)
         return _joined(sides)
     if margins and node.kind == "sum" and len(node.args) == 2 and node.args[1].kind == "either-sign":
@@ -153,14 +154,6 @@ def _joined(sides: Sequence[Nest]) -> Nest:
     return (
         [_joined(group) for group in zip(*map(leaves, sides))] if any(isinstance(e, list) for e in sides) else sides[-1]
     )
-
-
-def leaves(nest: Nest) -> Iterator[Any]:
-    if isinstance(nest, (list, tuple)):
-        for each in nest:
-            yield from leaves(each)
-    else:
-        yield nest
 
 
 def _outline(nest: Nest) -> Any:
@@ -198,7 +191,7 @@ def refuse_shuffled(text: str, scope: Scope) -> None:
 
 def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool) -> list[Nest]:
     """The ways to read it, those first that hold as many values as `like`."""
-    count = len(list(leaves(like)))
+    count = len(leaves(like))
     if isinstance(answer, dict):
         answer = in_class_order(answer, scope)
     if isinstance(answer, tuple):
@@ -224,14 +217,14 @@ def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool
         trees(without_labels(text), scope.constants, count > 1 or not ordered),
         lambda tree: _members(tree, scope, margins),
     )
-    found.sort(key=lambda members: len(list(leaves(members))) != count)
+    found.sort(key=lambda members: len(leaves(members)) != count)
     return [members[0] if len(members) == 1 else members for members in found]
 
 
 class Numbers:
     def __init__(self, nest: Nest, scope: Scope, quantity: str) -> None:
         self.nest, self.scope, self.quantity = nest, scope, quantity
-        self.values, self.outline, self.echo = list(leaves(nest)), _outline(nest), _echo(nest)
+        self.values, self.outline, self.echo = leaves(nest), _outline(nest), _echo(nest)
 
     @property
     def digits(self) -> int:
@@ -247,9 +240,9 @@ class Numbers:
         return grade
 
     def against(self, truth: Any, strict: bool = False) -> Match:
-        if self.quantity in _SHARED and len(self.values) == len(list(leaves(truth[0]))):
+        if self.quantity in _SHARED and len(self.values) == len(leaves(truth[0])):
             truth = truth[0] if all(each == truth[0] for each in truth) else truth
-        truths, outline = list(leaves(truth)), _outline(truth)
+        truths, outline = leaves(truth), _outline(truth)
         if len(self.values) != len(truths):
             note = f"It holds {len(self.values)} of the {len(truths)} values that are asked for."
             return (
@@ -313,7 +306,7 @@ def _points(count: int) -> str:
 
 
 def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
-    truths = list(leaves(like))
+    truths = leaves(like)
     margins = any(scope.true(each).rel_accuracy_bits() < 50 for each in truths if not each.is_Rational)
     if len(truths) == 1 and isinstance(answer, str) and (grouped := _THOUSANDS.fullmatch(answer)):
         whole = Numbers(_nests(answer.replace(",", ""), scope, like, True, False)[0], scope, quantity)

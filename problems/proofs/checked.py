@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
@@ -15,6 +14,7 @@ from numeric.theorems import Trial
 from problems.errors import InputError
 from problems.proofs.layout import Numbering, numbers
 from problems.report.document import Content, Document, Section
+from problems.report.output import Shown
 
 _STATUSES = {"assumed": "definition", "recalled": "proved"}
 
@@ -43,7 +43,7 @@ def text_of(words: Prose) -> str:
 
 
 @dataclass(frozen=True)
-class CheckedProof:
+class CheckedProof(Shown):
     title: str
     proof: Proof = field(repr=False)
     trials: tuple[Trial, ...] = field(repr=False)
@@ -130,13 +130,3 @@ class CheckedProof:
         if self.source is None or language not in ("python", "c"):
             raise InputError("only general-conic can be written as code, in python or c")
         return self.source(language)
-
-    def save(self, path: str | os.PathLike[str], fragment: bool = False) -> None:
-        from problems.report import output
-
-        output.save(self.document(), path, fragment)
-
-    def _repr_html_(self) -> str:
-        from problems.report import html
-
-        return html.fragment(self.document())

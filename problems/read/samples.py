@@ -24,12 +24,15 @@ from problems.read.fields import at, choice, is_list, items, keyed, text, vector
 from problems.read.models import MOST_FEATURES
 
 if TYPE_CHECKING:
+    from derive.telling.lesson import Lesson
     from problems.read.table import Numbers
 
 EXACT_TYPED_NUMBERS = 400  # beyond these, fractions grow too long to be of use
 EXACT_TABLE_ROWS = 30
 MOST_TYPED_POINTS = 20_000
 MOST_FOLDS = 100
+_MOST_ALONE = 100_000  # points times features squared; a class on its own is estimated exactly
+_ONE_CLASS = "there is only one class; a decision needs at least two"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +63,20 @@ class Fitted:
     def feature_names(self) -> tuple[str, ...]:
         return self.features or _numbered(self.estimates.dimension)
 
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self, lesson: Lesson | None = None, places: Sequence[int] = ()) -> tuple[Step, ...]:
+        """Where these are only some of a lesson's classes, `places` says which."""
         from derive.estimation_steps import Estimation
 
         with rounded_data(self.rounded):
             samples = _grouped(self.points, self.codes, len(self.names)) if self.points else ()
-            first, *rest = Estimation(self.estimates, self.names, self.feature_names, samples).steps()
+            first, *rest = Estimation(self.estimates, self.names, self.feature_names, samples, lesson, places).steps()
         return (Step(first.title, (*[remark(Plain(" ".join(self.notes)))] * bool(self.notes), *first.blocks)), *rest)
 
 
-def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None) -> Fitted:
-    """`values` are the names that may stand in typed samples."""
+def read_fitted(
+    table: Mapping[str, Any], folder: Path, values: Mapping[str, Expr] | None = None, alone: bool = False
+) -> Fitted:
+    """`values` are the names that may stand in typed samples. With `alone`, one class is enough."""
     if isinstance(table.get("data"), Fitted):
         return table["data"]
     with at("estimate"):
@@ -83,6 +89,8 @@ def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Exp
         if not (isinstance(folds, int) and isinstance(seed, int) and 2 <= folds <= MOST_FOLDS and seed >= 0):
             raise InputError(f"folds must be a whole number from 2 to {MOST_FOLDS}, and seed one from 0 up")
     if "data" not in table:
+        if len(table["class"]) < 2 - alone:
+            raise InputError(_ONE_CLASS)
         return replace(_typed(table, values or {}, kind, divisor), folds=folds, seed=seed)
     with at("data"):
         if "class" in table:
@@ -90,8 +98,28 @@ def read_fitted(table: Mapping[str, Any], folder: Path, values: Mapping[str, Exp
         return replace(fit_table(_table(table["data"], folder), kind, divisor), folds=folds, seed=seed)
 
 
+def read_some(table: Mapping[str, Any], values: Mapping[str, Expr]) -> tuple[Fitted, list[int]]:
+    """Where other classes have stated models: the estimates of those with samples, and their places."""
+    entries = [{"name": f"w{k + 1}", **entry} for k, entry in enumerate(table["class"])]
+    places = [k for k, entry in enumerate(entries) if "samples" in entry]
+    numbers = {name: value for name, value in values.items() if value.is_number}
+    return read_fitted({**table, "class": [entries[k] for k in places]}, Path(), numbers, alone=True), places
+
+
+def with_estimates(table: Mapping[str, Any], values: Mapping[str, Expr]) -> dict[str, Any]:
+    """The table with a normal model stated for each class that has samples."""
+    fitted, places = read_some(table, values)
+    entries = list(table["class"])
+    for k, mean, covariance in zip(places, fitted.estimates.means, fitted.estimates.covariances):
+        normal = {"mean": list(map(str, mean)), "covariance": [list(map(str, row)) for row in covariance]}
+        entries[k] = {key: value for key, value in entries[k].items() if key != "samples"} | {"normal": normal}
+    return {key: value for key, value in table.items() if key != "estimate"} | {"class": entries}
+
+
 def fit_table(table: Numbers, covariance: str = "separate", divisor: str = "n-1") -> Fitted:
     """Exact for a short table of short numbers; otherwise in floating point."""
+    if len(table.classes) < 2:
+        raise InputError(_ONE_CLASS)
     rows = table.values
     short = len(rows) <= EXACT_TABLE_ROWS and rows.size <= EXACT_TYPED_NUMBERS
     short = short and all(float(f"{value:.6g}") == value for value in rows.flat)
@@ -141,10 +169,12 @@ def _typed(table: Mapping[str, Any], values: Mapping[str, Expr], covariance: str
     rows = np.array([[to_float(value) for value in point] for point in points])
     if not (abs(rows) < 1e150).all():
         raise InputError("samples: a value is too large; use larger units")
+    if len(names) == 1 and rows.size * rows.shape[1] > _MOST_ALONE:
+        raise InputError(f"class {names[0]}: samples: too many beside a stated model; state its mean and covariance")
     stated = table.get("features")
     named = isinstance(stated, list) and len(stated) == rows.shape[1]
     features = tuple(map(str, stated or ())) if named else _numbered(rows.shape[1])
-    exact = tuple(points) if rows.size <= EXACT_TYPED_NUMBERS else ()
+    exact = tuple(points) if rows.size <= EXACT_TYPED_NUMBERS or len(names) == 1 else ()
     estimates = _estimates(names, features, rows, np.array(codes), exact, covariance, divisor)
     return Fitted(names, features if named else None, estimates, rows, np.array(codes), exact)
 
@@ -160,8 +190,6 @@ def _grouped(points: Rows, codes: Codes, classes: int) -> list[Rows]:
 def _estimates(
     names: Sequence[str], features: Sequence[str], rows: Floats, codes: Codes, points: Rows, kind: str, divisor: str
 ) -> Estimates:
-    if len(names) < 2:
-        raise InputError("there is only one class; a decision needs at least two")
     if len(features) > MOST_FEATURES or len(names) > MOST_CLASSES:
         limit = f"a problem takes up to {MOST_FEATURES} features and {MOST_CLASSES} classes"
         raise InputError(f"{limit}; choose some with data.features, or use `derive fit`")

@@ -13,8 +13,10 @@ from problems.errors import InputError
 from problems.read.fields import at, choice, is_list, items, keyed, number, text
 from problems.read.placeholders import fill
 from problems.read.source import nearest
-from problems.report import authored, figures
+from problems.report import authored
 from problems.report.document import Content, Section
+from problems.report.figures.choice import figures
+from problems.report.figures.diagram import block_diagram
 from problems.solution import Solution
 
 DIAGRAMS = ("classifier", "plot")
@@ -47,9 +49,9 @@ def commentary(solution: Solution) -> Iterator[Content]:
         )
     for name in diagrams(solution):
         if name == "plot":
-            yield from figures.figures(solution)
+            yield from figures(solution)
         else:
-            yield figures.block_diagram(problem.names or ("w1", "w2"))
+            yield block_diagram(problem.names or ("w1", "w2"))
 
 
 def _discussion(solution: Solution, place: str) -> tuple[Block, ...]:

@@ -49,5 +49,27 @@ def files(document: Document, path: str | PathLike[str], fragment: bool = False)
     return {target: writer(document, file_of, fragment).encode(), **beside}
 
 
+class Shown:
+    """What has a document prints it, shows it in a notebook and saves it."""
+
+    def document(self) -> Document:
+        raise NotImplementedError
+
+    def save(self, path: str | PathLike[str], fragment: bool = False) -> None:
+        """As .pdf, .tex, .html or .md. A `fragment` is for another document to include."""
+        check_suffix(path, fragment)
+        save(self.document(), path, fragment)
+
+    def __str__(self) -> str:
+        from problems.report.terminal import text
+
+        return text(self.document())
+
+    def _repr_html_(self) -> str:
+        from problems.report.html import fragment
+
+        return fragment(self.document())
+
+
 def save(document: Document, path: str | PathLike[str], fragment: bool = False) -> None:
     write_files(files(document, path, fragment))

@@ -57,13 +57,13 @@ def source(document: Document) -> str:
 
 
 @cache
-def _fonts(system: bool) -> typst.Fonts:
+def fonts(system: bool) -> typst.Fonts:
     return typst.Fonts(include_system_fonts=system)
 
 
 def _compiled(text: str, system_fonts: bool, strict: bool = False) -> bytes:
     with tempfile.TemporaryDirectory() as nothing:  # all that the document could read
-        compiler = typst.Compiler(text.encode(), root=nothing, font_paths=_fonts(system_fonts))
+        compiler = typst.Compiler(text.encode(), root=nothing, font_paths=fonts(system_fonts))
         result = compiler.compile(format="pdf", pdf_standards=["a-2b"] if strict else [], pdf_tags=False)
     assert isinstance(result, bytes)
     return result

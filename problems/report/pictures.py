@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import io
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from problems.report.document import Figure, Picture
+from problems.report.document import Content, Figure, Picture, Section
 
 _STYLE: dict[str, Any] = {
     "font.size": 9,
@@ -53,6 +54,22 @@ def drawn(figure: Figure, formats: Iterable[str] = ("svg", "pdf", "png")) -> Pic
             canvas.savefig(file, format=kind, dpi=160, metadata=_UNDATED[kind])
             images[kind] = file.getvalue()
     return Picture(figure.name, figure.caption, images, figure.size)
+
+
+def each_changed(contents: Iterable[Content], kind: type, change: Callable[[Any], Picture]) -> tuple[Content, ...]:
+    """The contents with each figure, or each picture, replaced."""
+
+    def changed(content: Content) -> Content:
+        if isinstance(content, Section):
+            return replace(content, body=each_changed(content.body, kind, change))
+        return change(content) if isinstance(content, kind) else content
+
+    return tuple(map(changed, contents))
+
+
+def all_drawn(contents: Iterable[Content], formats: Sequence[str]) -> tuple[Content, ...]:
+    """With pictures for figures, so that the contents can leave a worker."""
+    return each_changed(contents, Figure, lambda figure: drawn(figure, formats))
 
 
 def image(figure: Figure | Picture, kind: str) -> bytes:

@@ -17,9 +17,10 @@ from problems.problem import Problem
 from problems.quantities.checking import Check, leaves
 from problems.quantities.index import QUANTITIES
 from problems.quantities.quantity import CASES, POINTS, Work
-from problems.report import authored, figures
+from problems.report import authored
 from problems.report.commentary import commentary, diagrams, opening
 from problems.report.document import Content, Document, Section
+from problems.report.figures.choice import figures
 from problems.solution import Result, Solution
 
 _PHRASES = {
@@ -85,7 +86,7 @@ def body(solution: Solution) -> Iterator[Content]:
             yield Section(prose("Given"), (*stated, *_task(solution)))
         for each in (solution, *solution.parts.values()):
             if "plot" in diagrams(each):  # drawn where it is asked for, and nowhere else
-                seen |= {(figure.name, figure.caption, _scene(each)): "" for figure in figures.figures(each)}
+                seen |= {(figure.name, figure.caption, _scene(each)): "" for figure in figures(each)}
         yield from _answer(solution, seen, "above")
         for letter, part in solution.parts.items():
             changed = [block for block in _given(part, solution) if block not in stated]
@@ -119,12 +120,12 @@ def _given(solution: Solution, whole: Solution) -> list[Block]:
     if not problem.names:
         return []
     work = Work(problem)
-    blocks = list(given.blocks(work, models=not problem.fitted, hidden=_hidden_priors(problem, whole)))
-    if problem.fitted and (points := problem.fitted.points) and len(points) <= _MOST_LISTED:
-        own = [[p for p, code in zip(points, problem.fitted.codes) if code == k] for k in range(len(problem.names))]
-        blocks += [
-            say("The sample of ", work.who(k), ": ", listed(map(work.place, each)), ".") for k, each in enumerate(own)
-        ]
+    fitted, places = _estimated(problem)
+    blocks = list(given.blocks(work, not problem.fitted, _hidden_priors(problem, whole), places))
+    if fitted and fitted.points and len(fitted.points) <= _MOST_LISTED:
+        for code, k in enumerate(places or range(len(problem.names))):
+            own = [point for point, its in zip(fitted.points, fitted.codes) if its == code]
+            blocks.append(say("The sample of ", work.who(k), ": ", listed(map(work.place, own)), "."))
     elif problem.fitted:
         counts = [str(int((problem.fitted.codes == k).sum())) for k in range(len(problem.names))]
         data = problem.table.get("data")
@@ -137,6 +138,15 @@ def _given(solution: Solution, whole: Solution) -> list[Block]:
             say("Here ", listed(Math(ranges[kind].format(notation.tex(s))) for s, kind in problem.symbols.items()), ".")
         )
     return blocks
+
+
+def _estimated(problem: Problem) -> tuple[Any, list[int]]:
+    """What is estimated from samples, and the places of those classes if they are not all."""
+    if problem.fitted or not any("samples" in entry for entry in problem.table.get("class", ())):
+        return problem.fitted, []
+    from problems.read.samples import read_some
+
+    return read_some(problem.table, problem.values)
 
 
 def _hidden_priors(problem: Problem, whole: Solution) -> list[int]:
@@ -188,7 +198,8 @@ def steps_of(solution: Solution, work: Work) -> list[Step]:
     tellers = [given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)]
     if "discriminants" in asked and work.setting.is_zero_one and work.analysis.rule.name == "bayes":
         tellers = [teller for teller in tellers if teller is not costs.rule]  # the discriminants state it
-    return [*(solution.problem.fitted.steps() if solution.problem.fitted else ()), *outline.told(tellers, work)]
+    fitted, places = _estimated(solution.problem)
+    return [*(fitted.steps(work, places) if fitted else ()), *outline.told(tellers, work)]
 
 
 def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
@@ -200,7 +211,7 @@ def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
     if len(cases) == 1 and (condition := cases[0][0].case.condition) != true:
         yield say(f"What follows holds when ${notation.brief(condition)}$.")
     scene = _scene(solution)
-    drawn = [figure for figure in figures.figures(solution) if (figure.name, figure.caption, scene) not in seen]
+    drawn = [figure for figure in figures(solution) if (figure.name, figure.caption, scene) not in seen]
     if "text" in solution.problem.table and set(solution.asked) <= _PRELIMINARY:
         drawn = []  # the regions come in a later part
     seen |= {(figure.name, figure.caption, scene): place for figure in drawn}

@@ -1,5 +1,7 @@
 """What a student would stumble over in a worked solution."""
 
+import math
+
 import problems
 from problems.report import terminal, worked
 from problems.report.document import Document
@@ -51,3 +53,20 @@ def test_a_matrix_is_rounded_throughout_or_not_at_all():
     # 53.9 / 6007.4 = 11/1226, beside entries that have no short fraction
     text = words("pulse-and-pressure")
     assert "11/1226" not in text and "0.00897227" in text
+
+
+def test_the_terms_of_a_slope_are_shown_and_add_up():
+    # Both normal with sd 1, means 0 and θ = 2, and losses that put the threshold at t = θ/2 - ln(3)/θ = 0.450694.
+    # Held there, the error moves by -φ(t - 2)/2; with t, by (φ(t - 2) - φ(t))/2; and dt/dθ = 1/2 + ln(3)/4.
+    classes = [{"normal": {"mean": 0, "sd": 1}}, {"normal": {"mean": 2, "sd": 1}}]
+    asked = {"class": classes, "loss": [[0, 3], [1, 0]], "what_if": {"parameter": "w2.mean"}, "ask": ["error_slope"]}
+    t = 1 - math.log(3) / 2
+    near, far = (math.exp(-z * z / 2) / math.sqrt(2 * math.pi) for z in (t, t - 2))
+    line = f"{-far / 2:.6g} + ({(far - near) / 2:.6g}) · {0.5 + math.log(3) / 4:.6g}"
+    assert line.replace("-", "−") in words(asked)
+
+
+def test_a_vanishing_region_is_worked_out():
+    text = words("vanishing-region")
+    # At θ = 0.4 the ends are ±√(8/3 ln(4/3)).
+    assert "b² − 4ac" in text and "−0.875872 < x < 0.875872" in text

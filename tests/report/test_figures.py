@@ -8,7 +8,9 @@ from scipy.special import ndtr
 
 import problems
 from problems.report import output, pictures, terminal
-from problems.report.figures import block_diagram, figures, style
+from problems.report.figures import style
+from problems.report.figures.choice import figures
+from problems.report.figures.diagram import block_diagram
 
 
 def normals(*parameters, **keys):

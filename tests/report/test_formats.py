@@ -182,3 +182,12 @@ def test_all_that_users_may_type_compiles(tmp_path):
     for name in ("a.tex", "b.pdf", "c.html"):
         output.save(Document("", tuple(body)), tmp_path / name)
     assert typeset(tmp_path / "a.tex").exists()
+
+
+def test_a_formula_that_stays_as_text_is_reported(caplog):
+    from problems.report import authored
+
+    authored.words(r"Let $\myvector{w}$ cost $5 or $10, and $x^2$.")
+    assert [record.getMessage() for record in caplog.records] == [
+        r"The formula $\myvector{w}$ is shown as plain text: the command \myvector is not supported."
+    ]

@@ -1,6 +1,1 @@
-"""Figures, and the pieces that they are drawn with."""
-
-from problems.report.figures.choice import figures
-from problems.report.figures.diagram import block_diagram
-
-__all__ = ["block_diagram", "figures"]
+"""Figures, and the pieces that they are drawn with. `choice` picks those of a solution; the pieces need no SymPy."""
