@@ -299,7 +299,7 @@ def combination(pairs: Iterable[tuple[Expr, str]], write: Callable[[Expr], str] 
         text = write(coefficient)
         if unit and isinstance(coefficient, Add) and re.search(" [+-] ", text):
             text = rf"\left({text}\right)"
-        elif unit and r"\ln" in text and "frac" not in text:  # the term must not seem to be under the logarithm
+        elif unit and r"\ln" in re.sub(r"^-? ?\\frac\{.*\}$", "", text):  # or the term may seem its argument
             text = "-" * text.startswith("-") + rf"\left({text.removeprefix('-').strip()}\right)"
         terms.append(times(text, unit) if unit else text)
     return signed_sum(terms)

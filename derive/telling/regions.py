@@ -12,6 +12,7 @@ from derive import cells, notation
 from derive.balls import PRECISIONS, ball, narrow_ball, rational, to_float
 from derive.discriminants import by_monomial
 from derive.errors import NoClosedForm
+from derive.families import Normal
 from derive.notation import approx, brief, combination, given, interval
 from derive.regions import Region
 from derive.rules import BY_DISTANCE, BY_LEVEL, Typed
@@ -81,7 +82,8 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
         if any(end.free_symbols for end in (part.low, part.high, *analysis.partition.thresholds)):
             yield say(f"{opening}, so the sign of the equation's left side on each stretch settles it.")
             return
-        place = _round_point(part.low, part.high, analysis.partition.thresholds)
+        place = _near_a_mean(lesson, part.low, part.high)
+        place = _round_point(part.low, part.high, analysis.partition.thresholds) if place is None else place
         if not notation.is_tidy(place):
             yield say(f"{opening}, so one point of each stretch settles it.")
             return
@@ -90,6 +92,16 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
         rows.append([Math(given(place)), *shown, lesson.decision(region.action)])
     yield say(f"{opening}, so we try one point of each stretch; the {'largest' if side > 0 else 'least'} value wins.")
     yield table([f"${lesson.x}$", *header, "Decision"], rows)
+
+
+def _near_a_mean(lesson: Lesson, low: Expr, high: Expr) -> Expr | None:
+    """A round number inside the interval at which a class is at home, so that the densities are of a usual size."""
+    for model in lesson.setting.models:
+        if isinstance(model, Normal) and model.mean.is_number and model.variance.is_number:
+            place = _round_point(model.mean - model.sd, model.mean + model.sd, ())
+            if compare(low, place - model.sd / 4) < 0 < compare(high, place + model.sd / 4):
+                return place
+    return None
 
 
 def _round_point(low: Expr, high: Expr, thresholds: Sequence[Expr]) -> Expr:

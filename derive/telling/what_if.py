@@ -237,7 +237,7 @@ def landings(lesson: Lesson) -> Iterator[Block]:
 def _double_root(lesson: Lesson, value: Expr) -> Iterator[Block]:
     """Where the region's ends are the roots of one quadratic, they meet when its discriminant is zero."""
     question, x = lesson.question, lesson.setting.x[0]
-    equations = {slope.equation for slope in lesson.sensitivity.threshold_slopes} - {None}
+    equations = {each.equation for each in lesson.sensitivity.threshold_slopes if each.equation is not None}
     for equation in sorted(equations, key=str):
         poly = equation.expand(log=False).as_poly(x)
         if poly is None or poly.degree() != 2:

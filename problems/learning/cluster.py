@@ -122,7 +122,7 @@ class Clusters(Outcome):
             " deviations along that line. The two halves of one cloud have less than 1.8."
         )
         header = ["clusters", "from $R$", "to $R$", "steps", "separation"]
-        plateaus = [table(header, rows), remark(legend)] * bool(rows)
+        plateaus: list[Content] = [table(header, rows), remark(legend)] if rows else []
         caption = prose("The number of clusters against the radius. The chosen plateau is shaded.")
         return [say(words), *plateaus, Figure("sweep", caption, lambda canvas: _draw_sweep(canvas, sweep), (6, 2.8))]
 

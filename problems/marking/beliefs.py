@@ -181,3 +181,6 @@ def changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
         and (by_rule or quantity in ("conditional_risks", "likelihood_threshold"))
     ):
         yield "transposed-loss", data(loss=(*zip(*square), *problem.loss[classes:]))
+        if not (problem.reject or problem.setting.named_actions) and quantity != "conditional_risks":
+            zero_one = tuple(tuple(S(int(r != k)) for k in range(classes)) for r in range(classes))
+            yield "ignored-loss", data(loss=zero_one)

@@ -34,6 +34,7 @@ WORDING = {
     "unweighted-error": "combining the errors of the classes without weighting each by its prior",
     "complement": "taking one minus the probability that is asked for",
     "transposed-loss": "reading the loss matrix with its rows as the true classes, when they are the decisions",
+    "ignored-loss": "leaving out the losses, as if every wrong decision cost the same",
     "log-base-10": "taking logarithms to base 10 where natural ones belong",
     "wrong-divisor": "dividing the scatter by n where n - 1 belongs, or the reverse",
 }
@@ -200,7 +201,11 @@ class Trail:
         )
 
 
-_EXCLUSIVE = ({"ignored-priors", "swapped-priors"}, {"variance-as-sd", "sd-as-variance"})
+_EXCLUSIVE = (
+    {"ignored-priors", "swapped-priors"},
+    {"variance-as-sd", "sd-as-variance"},
+    {"transposed-loss", "ignored-loss"},
+)
 
 
 def trail(solution: Solution, quantity: str) -> Trail:

@@ -6,7 +6,6 @@ for a wrong constant.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
@@ -26,10 +25,12 @@ def _signed(node: Node) -> tuple[int, Node]:
 def _shift(node: Node, scope: Scope) -> Shift | None:
     if node.kind != "sum" or len(node.args) != 2:
         return None
-    (first, name), (second, number) = sorted(map(_signed, node.args), key=lambda each: each[1].kind)
-    if (name.kind, number.kind) != ("name", "number") or name.text not in scope.features:
+    (first, name), (second, number) = sorted(map(_signed, node.args), key=lambda each: each[1].kind != "name")
+    whole = number.kind == "divide" and all(each.kind == "number" and each.text.isdigit() for each in number.args)
+    if name.kind != "name" or name.text not in scope.features or not (number.kind == "number" or whole):
         return None
-    return scope.features[name.text], "-" * (first == second) + number.text
+    text = "/".join(each.text for each in number.args) if whole else number.text
+    return scope.features[name.text], "-" * (first == second) + text
 
 
 def _data(scope: Scope) -> tuple[list[set[Expr]], set[Expr]]:
@@ -49,9 +50,12 @@ def _data(scope: Scope) -> tuple[list[set[Expr]], set[Expr]]:
     return scope.memory["data"]
 
 
-def _mean_written(text: str, means: Iterable[Expr]) -> Expr | None:
+def _mean_written(text: str, means: set[Expr]) -> Expr | None:
     """The one mean that this number is, or is a rounding of."""
-    typed, exponent = Rational(text), int(Decimal(text).as_tuple().exponent)
+    if "/" in text:
+        typed = Rational(*map(int, text.split("/")))
+        return typed if typed in means else None
+    typed, exponent = Rational(*Decimal(text).as_integer_ratio()), int(Decimal(text).as_tuple().exponent)
     reach = Rational(10) ** exponent / 2 if exponent < 0 else 0
     near = [mean for mean in means if mean.is_Rational and abs(mean - typed) <= reach]
     return typed if typed in near else near[0] if len(near) == 1 else None
@@ -80,7 +84,7 @@ def with_exact_data(node: Node, scope: Scope) -> Node:
 
     def exact(part: Node, is_term: bool, mean: Expr | None = None) -> Node:
         if part.kind == "number":
-            value = mean if mean is not None or is_term else Rational(part.text)
+            value = mean if mean is not None or is_term else Rational(*Decimal(part.text).as_integer_ratio())
             is_datum = mean is not None or (value in others and not part.text.isdigit())
             return _fraction(value, part.at) if is_datum else part
         if part.kind == "sum":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -274,7 +275,8 @@ def _rows(part: str, result: Result) -> Iterator[list[Any]]:
         shown = next((check for check in checks if not check.passed), checks[0])
         if shown.passed and result.shape == "regions" and shown.tolerance and len(by_method) > 1:
             continue  # the thresholds have their own row
-        yield [name, Plain(method), *_compared(shown), "agrees" if shown.passed else "**FAILS**"]
+        brief = re.sub(r", \d+ draws| along feature \d+", "", method)  # the JSON has these
+        yield [name, Plain(brief), *_compared(shown), "agrees" if shown.passed else "**FAILS**"]
         name = Plain("")
     if result.unconfirmed:
         yield [name, Plain(result.unconfirmed), "", "", "**not verified**"]
