@@ -74,8 +74,8 @@ def main(words: list[str] | None = None) -> int:
         return _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
     except MemoryError:
         return _stop("out of memory; try a smaller input", BAD_INPUT)
-    except Exception as error:
-        if sys.flags.dev_mode:
+    except BaseException as error:  # a panic in Typst is no Exception
+        if isinstance(error, SystemExit) or sys.flags.dev_mode:
             raise
         mend = "Please report it with your input; PYTHONDEVMODE=1 shows where it arose"
         return _stop(f"a fault in this program ({type(error).__name__}: {str(error)[:300]}). {mend}", OWN_FAULT)

@@ -117,9 +117,6 @@ UNREADABLE = {
 def capped(run):
     import resource
 
-    def overrun(*_):
-        pytest.fail(f"no refusal within {SECONDS} s of CPU time")
-
     def capped(line, files):
         for name, content in files.items():
             if text := content(Path(name)) if callable(content) else content:
@@ -127,7 +124,7 @@ def capped(run):
         limits = resource.getrlimit(resource.RLIMIT_AS)
         size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (size + MEMORY, limits[1]))
-        handler = signal.signal(signal.SIGVTALRM, overrun)
+        handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)  # an overrun ends as an interrupt
         signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS)
         try:
             return run(line)

@@ -51,7 +51,7 @@ def test_a_terminal_keeps_its_encoding_and_loses_no_sign():
 
 @pytest.mark.parametrize(
     ("fault", "status", "said"),
-    [(MemoryError, 2, "out of memory"), (KeyboardInterrupt, 130, "interrupted"), (ZeroDivisionError, 4, "a fault in")],
+    [(MemoryError, 2, "out of memory"), (KeyboardInterrupt, 130, "interrupted"), (BaseException, 4, "a fault in")],
 )
 @pytest.mark.parametrize("stage", ["configure", "run"])
 @pytest.mark.skipif(sys.flags.dev_mode, reason="the traceback is wanted there")
