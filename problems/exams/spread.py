@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import multiprocessing
 import os
 import signal
 import threading
@@ -43,7 +45,7 @@ def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) ->
     if len(upcoming) < 3:
         yield from map(work, upcoming)
         return
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(workers, initializer=_start)
     try:
         running: deque[Future[Outcome]] = deque()
         for job in chain(upcoming, jobs):
@@ -54,6 +56,21 @@ def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) ->
             yield running.popleft().result()
     finally:
         _stop(pool)
+
+
+def _start() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # SymPy makes many small objects and few cycles; looking for those often takes a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+def _end_with_parent() -> None:
+    """A command that is killed cannot tell its workers to stop."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _stop(pool: ProcessPoolExecutor) -> None:
