@@ -41,11 +41,19 @@ def mean(formula):
     return "solve p.toml", {"p.toml": normal(f'"{formula}"')}
 
 
+def model(text, more=""):
+    return "solve p.toml", {"p.toml": f"{more}\n[[class]]\n{text}\n[[class]]\n{text.replace('7', '8')}"}
+
+
 def answer(text):
     return "check p.toml", {"p.toml": normal(1) + f"[answers]\nerror = {text}"}
 
 
 VARIED = {"p.toml": normal('"m"') + "vary = { m = { from = 1, to = 1000, step = 1 } }\n"}
+WAVY = """class = [
+    { density = [{ on = [0, inf], value = "2/5 (2 + sin(x)) exp(-x)" }] },
+    { exponential = { rate = 1 } },
+]"""
 DATA = 'data = { file = "d.csv", label = "kind" }'
 # name: (command line, files as text or as a function that gives or writes it, what the message holds)
 CASES = {
@@ -61,6 +69,21 @@ CASES = {
     "points": ("solve p.toml", {"p.toml": normal(1) + f"classify = {[1] * 100_000}"}, "1000"),
     "symbols": ("solve p.toml", {"p.toml": normal(1) + f"symbols = {[f'a{n}' for n in range(50_000)]}"}, "20"),
     "observations": ("solve p.toml", {"p.toml": normal(1) + f"observations = {10**15}"}, "100000"),
+    "decisions": ("solve p.toml", {"p.toml": normal(1) + f"loss = {[[0, 1]] * 50_000}"}, "30"),
+    "given rows": ("solve p.toml", {"p.toml": f"posteriors = {[[0.5, 0.5]] * 50_000}\nclass = [{{}}, {{}}]"}, "1000"),
+    "parts": ("solve p.toml", {"p.toml": normal(1) + "[[part]]\n" * 50_000}, "26"),
+    "values of a table": (
+        *model(f"table = {{ values = {[*range(5000)]}, probabilities = {[0.0002] * 5000} }}"),
+        "1000",
+    ),
+    "pieces": (*model("density = [" + '{ on = [0, 1], value = "1" },' * 5000 + "]"), "50"),
+    "components": (*model("mixture = [" + "{ weight = 0.001, poisson = { rate = 7 } }," * 1000 + "]"), "50"),
+    "nested models": (*model("mixture = [{ weight = 1, " * 40 + "poisson = { rate = 7 }" + "}]" * 40), "nest"),
+    "binomial": (*model(f"binomial = {{ n = {10**12}, p = 0.7 }}"), "5000"),
+    "binomial, observed": (*model("binomial = { n = 5000, p = 0.7 }", "observations = 100000"), "5000"),
+    "lognormal": (*model("lognormal = { mu = 7e100, sigma = 1 }"), "500"),
+    "values observed": (*model("laplace = { location = 7, scale = 1 }", "observations = 100000"), "100"),
+    "endless crossings": ("solve p.toml", {"p.toml": WAVY}, "cross"),
     "typed samples": ("solve p.toml", {"p.toml": f"[[class]]\nsamples = {[*range(20_001)]}\n" * 2}, "20000"),
     "exponent in TOML": ("solve p.toml", {"p.toml": normal("1e999999999")}, "300"),
     "long text": (*mean("1+" * 100_000 + "1"), "20000"),
