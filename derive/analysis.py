@@ -146,9 +146,10 @@ class Analysis:
         """Positive where deciding r beats deciding s."""
         if isinstance(self.rule, Typed):
             found = list(margins(self.rule).values())
-            if len(found) != 1 or len(self.setting.loss) != 2:
+            above, below = typed_decision(self.rule, lambda _: 1), typed_decision(self.rule, lambda _: -1)
+            if len(found) != 1 or len(self.setting.loss) != 2 or above == below:
                 raise Refusal("a typed rule has a single boundary only if it is one inequality; ask for `regions`")
-            return multiplied_out(found[0] if typed_decision(self.rule, lambda margin: 1) == r else -found[0])
+            return multiplied_out(found[0] if above == r else -found[0])
         if (quadric := self.quadric(r, s)) is not None:
             return quadric.expression(self.x)
         weights, scorers = self.weights(r, s), self.scorers

@@ -121,6 +121,11 @@ def uncertainty(number: Expr) -> float:
     return float(narrow_ball(number).rad()) if number.has(Approximate) else 0.0
 
 
+def opaque(number: Expr) -> Expr:
+    """The same number, but one that SymPy will not try to simplify roots and powers of."""
+    return Root(lambda bits: ball(number, bits))
+
+
 def rational(point: arb) -> Expr:
     """The centre of a ball, exactly."""
     mantissa, exponent = point.mid().man_exp()

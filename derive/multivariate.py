@@ -22,7 +22,7 @@ Rows = tuple[Vector, ...]
 
 
 def as_matrix(rows: Sequence[Sequence[Expr]]) -> DomainMatrix:
-    return DomainMatrix.from_list_sympy(len(rows), len(rows[0]), rows, field=True).to_dense()
+    return DomainMatrix.from_list_sympy(len(rows), len(rows[0]), rows, field=True, extension=True).to_dense()
 
 
 def as_rows(matrix: DomainMatrix) -> Rows:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from sympy import Add, Dummy, Expr, Rational, S, Symbol, log, meijerg, oo, polygamma
+from sympy import Add, Dummy, Expr, Rational, S, Symbol, exp, log, meijerg, oo, polygamma
 
 from derive.analysis import Analysis
-from derive.balls import ball, to_float
+from derive.balls import opaque, to_float
 from derive.cases import near, substituted
 from derive.crossings import crossing
-from derive.errors import NoClosedForm, Refusal
+from derive.errors import NoClosedForm, Refusal, Undecided
 from derive.estimates import Approximate
 from derive.isolation import inner_point
 from derive.logarithms import exponential
@@ -22,10 +22,12 @@ from derive.piecewise import sign_pattern
 from derive.polynomials import neatly
 from derive.regions import Partition, Region, advantage, contested
 from derive.roots import Root
-from derive.rules import BY_LEVEL, Bayes, Typed
+from derive.rules import BY_LEVEL, Bayes, Minimax, Typed
 from derive.setting import Setting
 from derive.signs import ascending, compare, sign
 from derive.terms import split, total
+
+_LONGEST_PUT_IN, _LONGEST_SOLVED = 30, 60  # operations in a formula
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Sensitivity:
     @cached_property
     def threshold_slopes(self) -> list[Slope]:
         thresholds = self.analysis.partition.thresholds
+        if not self._moves_rule:
+            return [Slope(threshold, S.Zero) for threshold in thresholds]
         try:
             if isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
                 raise NoClosedForm("the level moves too")
@@ -87,7 +91,7 @@ class Sensitivity:
         before = [each for each in stretches if compare(each[0].xreplace(self.here), t) < 0][-1]
         after = next(each for each in stretches if compare(each[1].xreplace(self.here), t) > 0)
         equations = [self._equation(each[2], pair) for each in (before, after)]
-        at = {**self.here, x: t}
+        at = {**self.here, x: opaque(t) if t.is_number and t.count_ops() > _LONGEST_PUT_IN else t}
         if before is not after:
             if any(e != 0 and e.xreplace(at).is_finite and not sign(e.xreplace(at)) for e in equations):
                 raise NoClosedForm("the curves cross just at an edge")
@@ -99,7 +103,8 @@ class Sensitivity:
 
     def _equation(self, densities: Sequence, pair: tuple[int, int]) -> Expr:
         terms = advantage(densities, self.varied.gains, *pair)
-        if len(terms) == 2 and (opponents := self.varied.opponents(*pair)) is not None:
+        plain = len(terms) == 2 and not any(each.free_symbols for term in terms for each in term.factor.atoms(exp))
+        if plain and (opponents := self.varied.opponents(*pair)) is not None:
             up, down = terms if opponents[0] < opponents[1] else terms[::-1]
             return replace(up, factor=-up.factor / down.factor, exponent=up.exponent - down.exponent).logarithm
         return total(terms)
@@ -121,18 +126,34 @@ class Sensitivity:
 
     def is_stationary(self, quantity: str) -> bool:
         """The Bayes regions minimize the risk, so to first order their movement does not change it."""
-        setting = self.question.setting
-        optimal = isinstance(self.analysis.rule, Bayes) and (quantity == "risk" or setting.is_zero_one)
-        no_ties = len(self.analysis.x) > 1 or all(len(r.best) == 1 for r in self.analysis.partition.regions)
-        return (
-            optimal
-            and no_ties
-            and not self.question.moves_models
-            and not (len(setting.x) > 1 and setting.models[0].discrete)
-        )
+        analysis = self.analysis
+        optimal = isinstance(analysis.rule, Bayes) and (quantity == "risk" or analysis.setting.is_zero_one)
+        if not optimal or self.question.moves_models:
+            return False
+        return not self._has_ties if len(analysis.x) == 1 or analysis.models[0].discrete else True
+
+    @property
+    def _has_ties(self) -> bool:
+        return any(len(region.best) > 1 for region in self.analysis.partition.regions)
+
+    @property
+    def _moves_rule(self) -> bool:
+        """Only the Bayes rule looks at the priors; only it and the minimax rule look at the losses."""
+        now, varied = self.analysis.setting, self.question.setting
+        if isinstance(now.rule, Bayes) or now.rule != varied.rule:
+            return True
+        if isinstance(now.rule, Minimax) and now.loss != varied.loss:
+            return True
+        return self.question.moves_models and not isinstance(now.rule, Typed)
 
     def _confusion_nearby(self) -> Rows:
         """Right to first order in the parameter."""
+        if not self._moves_rule and not self.question.moves_models:
+            return self.analysis.confusion
+        if self.analysis.models[0].discrete and not isinstance(self.analysis.rule, BY_LEVEL):
+            if self._has_ties:
+                raise Refusal("two decisions tie at this value of the parameter, so there is no derivative here")
+            return self.analysis.partition.confusion(self.varied.models, len(self.varied.setting.loss))
         if not self.analysis.on_line or isinstance(self.analysis.rule, BY_LEVEL):
             raise NoClosedForm("the regions have no formula in the parameter")
         step = self.theta - self.question.value
@@ -157,7 +178,7 @@ class Sensitivity:
         return [
             (above.low, below.action, above.action)
             for below, above in pairwise(regions)
-            if below.action != above.action
+            if below.action != above.action and (above.low.free_symbols or self.question.at(opaque(above.low)).is_valid)
         ]
 
     def _edge_passes(self, point: Sequence[Expr]) -> list[Expr]:
@@ -195,13 +216,34 @@ class Sensitivity:
 
         def state_at(value: Expr) -> int | None:
             setting = question.at(value)
-            return state(self.analysis.of(setting)) if setting.is_valid else None
+            try:
+                return state(self.analysis.of(setting)) if setting.is_valid else None
+            except Undecided:  # the far ends of the grid may be beyond reach
+                return None
 
-        states = [(value, s) for value in _grid(question) if (s := state_at(value)) is not None]
+        states = [(value, s) for value in self._places(state) if (s := state_at(value)) is not None]
         changes = [(one, other) for one, other in pairwise(states) if one[1] != other[1]]
         return [
             (self._change(state, state_at, low, high, below), below, above) for (low, below), (high, above) in changes
         ]
+
+    def _turns(self, state: Callable[[Analysis], int], at: Expr, low: Expr, high: Expr) -> set[Expr]:
+        """Where, between two values, a sign turns that the symbolic derivation at a third one needs."""
+        try:
+            with near({self.theta: at}) as case:
+                case.doubts = []  # these are only candidates, and each is tried
+                state(Analysis(self.question.setting))
+                needed = [each for each in case.signs if each.has(self.theta) and each.count_ops() < _LONGEST_SOLVED]
+                return {root for each in needed for root in self._zeros(each, low, high)}
+        except Refusal:
+            return set()
+
+    def _places(self, state: Callable[[Analysis], int]) -> list[Expr]:
+        """A wide grid, and a point between each two places where the derivation at the present value changes."""
+        question = self.question
+        grid = _grid(question)
+        turns = sorted(map(to_float, self._turns(state, question.value, grid[0], grid[-1])))
+        return sorted({*grid, *(Rational(f"{0.49 * one + 0.51 * other:.12g}") for one, other in pairwise(turns))})
 
     def _change(self, state: Callable[[Analysis], int], state_at: Callable, low: Expr, high: Expr, below: int) -> Expr:
         """A sign that the symbolic derivation needs, and that turns in the bracket, gives the closed form."""
@@ -213,21 +255,7 @@ class Sensitivity:
             return low, high
 
         low, high = halved(low, high, 4)
-        candidates = set()
-        for side in (low, high):
-            try:
-                with near({self.theta: side}) as case:
-                    case.doubts = []  # these are only candidates, and each is tried below
-                    state(Analysis(self.question.setting))
-                    other = {self.theta: low + high - side}
-                    turning = [
-                        e
-                        for e, own in list(case.signs.items())
-                        if e.has(self.theta) and not own * ball(e.xreplace(other)) > 0
-                    ]
-                    candidates |= {root for each in turning for root in self._zeros(each, low, high)}
-            except Refusal:
-                continue
+        candidates = self._turns(state, low, low, high) | self._turns(state, high, low, high)
         for root in sorted(candidates, key=lambda root: (root.has(Root), root.count_ops(), str(root))):
             if compare(low, root) <= 0 <= compare(high, root):
                 centre, reach = Rational(to_float(root)), (abs(low) + abs(high)) / 10**13

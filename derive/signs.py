@@ -12,6 +12,7 @@ from derive.cases import Fork, current, doubt
 from derive.errors import Undecided
 from derive.estimates import Approximate
 from derive.logarithms import factored, multiplied_out, over_coprime_basis
+from derive.roots import Root
 from derive.special import Phi
 
 __all__ = ["ascending", "ball", "compare", "is_zero", "larger", "sign", "smaller", "to_float"]
@@ -91,7 +92,7 @@ def is_zero(expression: Expr) -> bool:
         if not (b := multiplied_out(b / root)).has(root) and ball(a * b, PRECISIONS[1]) < 0:
             return is_zero(a**2 - b**2 * root.base)
     unknown = Dummy()
-    small_surd = rest.is_number and rest.count_ops() < 30 and rest.is_algebraic
+    small_surd = rest.is_number and rest.count_ops() < 30 and not rest.has(Root) and rest.is_algebraic
     return bool(small_surd and minimal_polynomial(rest, unknown) == unknown)
 
 

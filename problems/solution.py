@@ -12,10 +12,12 @@ from typing import Any, TypeVar
 import numpy as np
 from sympy import Basic, Expr, Or, Piecewise, true
 
+from derive.balls import opaque
 from derive.cases import Case, Fork, general_case, substituted
 from derive.errors import Invalid, Refusal
 from derive.notation import rounded_data
 from numeric.estimate import Inconclusive
+from problems.deadline import deadline
 from problems.errors import InputError
 from problems.problem import Problem
 from problems.quantities import forms, index
@@ -89,11 +91,15 @@ class Result:
         reason = ""
         for branch, tree in self.branches:
             before = len(checks)
-            for sample in branch.case.samples[:_SAMPLES_CHECKED] or [{}]:
+            # An equality between irrational values does not survive rounding, so floats would check another case.
+            samples = [each for each in branch.case.samples if all(value.is_Rational for value in each.values())]
+            for sample in samples[:_SAMPLES_CHECKED] if branch.case.samples else [{}]:
                 witness = self.solution.witness_at(sample)
                 try:
-                    with Case().assumed(), np.errstate(all="ignore"):
-                        for check in self.quantity.check(witness, substituted(tree, sample)):
+                    with Case().assumed(), np.errstate(all="ignore"), deadline():
+                        for check in self.quantity.check(
+                            witness, substituted(tree, {s: opaque(v) for s, v in sample.items()})
+                        ):
                             checks.append(replace(check, quantity=self.name))
                 except (Inconclusive, Refusal) as error:
                     reason = reason or str(error)
@@ -220,7 +226,7 @@ class Solution:
     def in_each_case(self, work_out: Callable[[Work], Found], name: str = "") -> list[tuple[Branch, Found]]:
         """Do a piece of work, splitting into cases wherever it needs a sign that the symbols leave open."""
         found, waiting = [], [self._root]
-        with self.faults(name):
+        with self.faults(name), deadline():
             while waiting:
                 branch = waiting.pop(0)
                 try:

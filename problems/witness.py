@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import fields, is_dataclass
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
@@ -16,7 +17,7 @@ from derive import rules
 from derive.balls import to_float
 from derive.errors import Refusal
 from derive.estimates import Approximate
-from derive.families import Model
+from derive.families import VARIABLE, Model
 from derive.piecewise import Density
 from derive.regions import margins
 from derive.sensitivity import WhatIf
@@ -198,8 +199,18 @@ def slope(question: WhatIf, quantity: str, again: bool = False) -> Estimate:
     return Estimate((4 * close - wide) / 3, error, "finite differences")
 
 
+def symbols_in(thing: Any) -> set[Symbol]:
+    if isinstance(thing, Basic):
+        return set(thing.free_symbols)
+    if is_dataclass(thing):
+        thing = tuple(getattr(thing, each.name) for each in fields(thing) if each.name != "constant")
+    return set().union(*map(symbols_in, thing)) if isinstance(thing, tuple) else set()
+
+
 def estimator(setting: Setting, quantity: str, *arguments: Any) -> Any:
     """What the exact half calls for a result with no closed form."""
+    if free := symbols_in(setting) - {VARIABLE, *setting.x}:
+        raise Refusal(f"no closed form was found, so {min(map(str, free))} needs a number: set it under `values`")
     try:
         with np.errstate(all="ignore"):
             found = slope(*arguments) if quantity == "slope" else getattr(experiment(setting), quantity)(*arguments)

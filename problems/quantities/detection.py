@@ -16,7 +16,7 @@ from derive.setting import Setting
 from derive.telling import bounds, costs
 from derive.telling import detection as tell
 from derive.telling.outline import RULE
-from numeric.estimate import Estimate, Inconclusive
+from numeric.estimate import Estimate
 from numeric.experiment import Experiment
 from problems.quantities.checking import Check, against, is_estimated, values_at
 from problems.quantities.points import trial_and_points
@@ -71,9 +71,8 @@ def _check_prior(witness: Witness, claim: Expr) -> Iterator[Check]:
 
 def _check_roc(witness: Witness, claim: Any) -> Iterator[Check]:
     inner = [point for point in claim[1:-1] if floats(point[0]) < 1 - 1e-6]
+    inner = inner or [[(one + other) / 2 for one, other in zip(*claim[:2])]]  # a curve that is one straight line
     trial = experiment(witness.setting.plain())
-    if not inner:
-        raise Inconclusive("the curve has no point between its ends")
     found = trial.detection_at([floats(point[0]) for point in inner])
     # An estimated false-alarm rate moves the detection rate by its error times the curve's slope.
     slack = [16 * uncertainty(point[0]) for point in inner]

@@ -11,7 +11,7 @@ from sympy import And, Basic, Expr, Rational, true
 
 from derive.errors import Refusal
 from derive.regions import Region
-from derive.rules import Typed
+from derive.rules import BY_LEVEL, Typed
 from derive.telling import line, surfaces
 from derive.telling.lesson import Lesson
 from derive.telling.outline import REGIONS, RULE
@@ -96,16 +96,13 @@ def _surface_check(witness: Witness, formula: Expr, r: int, s: int) -> Check:
     points = experiment.probe_points(8)
     claimed = np.array(values_at(formula, witness.problem.x, points))
     if isinstance(witness.problem.rule, Typed) or not _is_log_ratio(witness, r, s):
-        loss = experiment.conditional_risks(points).value if not isinstance(witness.problem.rule, Typed) else None
-        sides = (
-            np.sign(loss[:, s] - loss[:, r])
-            if loss is not None
-            else [1 if r in b else -1 for b in experiment.decisions(points)]
-        )
+        if len(witness.problem.actions) == 2:
+            sides = [(r in best) - (s in best) for best in experiment.decisions(points)]
+        else:
+            risks = experiment.conditional_risks(points).value
+            sides = np.sign(risks[:, s] - risks[:, r])
         clear = (claimed != 0) & np.not_equal(sides, 0)
-        return same(
-            np.sign(claimed[clear]).tolist(), np.asarray(sides, float)[clear].tolist(), "signs at random points"
-        )
+        return same(np.sign(claimed[clear]).tolist(), np.array(sides, float)[clear].tolist(), "signs at random points")
     margin = experiment.margin(points, r, s)
     known = ~np.isnan(claimed) & ~np.isnan(margin.value)
     error = np.broadcast_to(margin.error, len(points))[known]
@@ -113,6 +110,8 @@ def _surface_check(witness: Witness, formula: Expr, r: int, s: int) -> Check:
 
 
 def _is_log_ratio(witness: Witness, r: int, s: int) -> bool:
+    if isinstance(witness.problem.rule, BY_LEVEL):
+        return bool(0 < witness.experiment.level().value < np.inf)
     saving = np.sign(witness.loss[s] - witness.loss[r])
     return witness.problem.rule.name != "bayes" or sorted(saving[saving != 0]) == [-1, 1]
 

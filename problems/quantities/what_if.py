@@ -10,6 +10,7 @@ import numpy as np
 from sympy import Rational
 
 from derive.balls import uncertainty
+from derive.rules import BY_LEVEL
 from derive.sensitivity import WhatIf
 from derive.telling import what_if as tell
 from derive.telling.outline import CONFUSION, REGIONS
@@ -64,9 +65,14 @@ def _changes(witness: Witness, claim: Any, state: Callable[[Experiment], Any], m
 
 def _check_flips(witness: Witness, claim: Any, point: Any) -> Iterator[Check]:
     points = witness.array([point])
-    return _changes(
-        witness, claim, lambda trial: trial.decisions(points)[0][0], "decisions on both sides of each value"
-    )
+
+    def decision(trial: Experiment) -> int:
+        (best,) = trial.decisions(points)
+        if len(best) > 1 and isinstance(witness.problem.rule, BY_LEVEL):
+            raise Inconclusive("the test ties at this point")
+        return int(best[0])
+
+    return _changes(witness, claim, decision, "decisions on both sides of each value")
 
 
 def _check_vanishing(witness: Witness, claim: Any) -> Iterator[Check]:
