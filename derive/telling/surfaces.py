@@ -81,7 +81,8 @@ def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> It
     yield show(f"{name} = {_definition(lesson, r, s)} = {x}{T} {A} {x} + {B}{T} {x} + c")
     lines = []
     if quadric.is_linear:
-        yield say(f"Both classes measure distance alike, so the squares cancel: ${A} = 0$, and the boundary is flat.")
+        cancel = "squares" if distance else "squares and the determinants"
+        yield say(f"Both classes measure distance alike, so the {cancel} cancel: ${A} = 0$, and the boundary is flat.")
     else:
         lines.append(rf"{A} = {half}\left({p2} - {p1}\right) {relation(*entries)} {matrix(quadric.A)}")
     lines.append(
@@ -102,9 +103,11 @@ def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> It
             if lesson.setting.is_zero_one and analysis.rule.name == "bayes"
             else put(odds, brief)
         )
-        letters += rf" + {half} \ln \frac{{\lvert {c2} \rvert}}{{\lvert {c1} \rvert}} + \ln {ratio}"
-        volumes = [notation.given(metric.determinant) for metric in (metrics[1], metrics[0])]
-        numbers += rf" + {half} \ln \frac{{{volumes[0]}}}{{{volumes[1]}}}"
+        if not quadric.is_linear:
+            volumes = [notation.given(metric.determinant) for metric in (metrics[1], metrics[0])]
+            letters += rf" + {half} \ln \frac{{\lvert {c2} \rvert}}{{\lvert {c1} \rvert}}"
+            numbers += rf" + {half} \ln \frac{{{volumes[0]}}}{{{volumes[1]}}}"
+        letters += rf" + \ln {ratio}"
         numbers += rf" + \ln {put(odds, brief)}" * (odds != 1)
     yield show(*lines, letters, f"{numbers} {notation.after(relation(first, second), quadric.c)}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from sympy import Add, Expr, Rational, S
 
@@ -12,7 +13,7 @@ from derive.cases import near
 from derive.cells import weighed
 from derive.errors import Refusal
 from derive.estimates import Approximate
-from derive.notation import brief, decimal, equals, given, interval, put, relation
+from derive.notation import Labelled, brief, decimal, equals, given, interval, put, relation
 from derive.regions import Partition
 from derive.rules import BY_LEVEL, Typed
 from derive.signs import sign
@@ -116,17 +117,19 @@ def _by_weights(lesson: Lesson, quantity: str) -> list[str]:
 def _by_thresholds(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     """The terms of the chain rule, where every threshold is a crossing."""
     moving, analysis, theta = lesson.sensitivity, lesson.analysis, lesson.question.theta
+    if isinstance(analysis.rule, (Typed, *BY_LEVEL)):
+        return
     slopes, regions, weights = moving.threshold_slopes, analysis.partition.merged, _weights(lesson, quantity)
     if not 0 < len(slopes) <= FULL_DETAIL or any(s.equation is None or not s.value.is_number for s in slopes):
         return
     with near(moving.here):
         chances = Partition(tuple(regions)).confusion(moving.varied.models, len(weights))
-    held = Add(*[w * c for row in zip(weights, chances) for w, c in zip(*row)])
+    held = _weighted(weights, chances)
     if held.free_symbols - {theta}:
         return
     direct = held.diff(theta).xreplace(moving.here)
     yield say(r"With the thresholds held where they are,")
-    formula = rf"{letter}(\theta) {relation(held)} {brief(held)}"
+    formula = _with_names(lesson, rf"{letter}(\theta)", weights)
     yield show(*[formula] * (len(formula) < 400), rf"\frac{{\partial {letter}}}{{\partial \theta}} {_about(direct)}")
     rates = []
     for left, right, slope in zip(regions, regions[1:], slopes):
@@ -154,17 +157,33 @@ def _by_thresholds(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block
         yield show(rf"\frac{{d{letter}}}{{d\theta}} {sign_for(numbers)} {' + '.join([short(direct), *products])}")
 
 
+def _with_names(lesson: Lesson, left: str, weights: list[list[Expr]]) -> str:
+    """The error or the risk as a formula in the parameter and the thresholds' names."""
+    moving, regions = lesson.sensitivity, lesson.analysis.partition.merged
+    ends = {value: Labelled(f"t{at}", name) for at, (value, name) in enumerate(threshold_names(lesson).items())}
+    named = tuple(
+        replace(each, low=ends.get(each.low, each.low), high=ends.get(each.high, each.high)) for each in regions
+    )
+    with near(moving.here | {name: value for value, name in ends.items()}):
+        held = _weighted(weights, Partition(named).confusion(moving.varied.models, len(weights)))
+    return f"{left} {relation(held)} {brief(held)}"
+
+
+def _weighted(weights: Sequence[Sequence[Expr]], chances: Sequence[Sequence[Expr]]) -> Expr:
+    return Add(*[weight * chance for row in zip(weights, chances) for weight, chance in zip(*row)])
+
+
 def _about(number: Expr) -> str:
     return f"{sign_for([number])} {short(number)}"
 
 
 def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     slope = lesson.slope_of(quantity)
+    over, weight = (r"r \ne k", "P_k") if quantity == "error" else ("r", "L_{rk} P_k")
     yield say(_theta(lesson))
     if slope.has(Approximate) and not lesson.sensitivity.is_stationary(quantity):
         yield say(_NUMERIC)
     elif lesson.sensitivity.is_stationary(quantity):
-        over, weight = (r"r \ne k", "P_k") if quantity == "error" else ("r", "L_{rk} P_k")
         yield say(
             f"The Bayes regions make the {quantity} least, so a small shift of them changes nothing to first order."
             " Only the weights need differentiating:"
@@ -172,6 +191,15 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
         yield show(
             rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(r \mid k)",
             *_by_weights(lesson, quantity),
+        )
+    elif not lesson.analysis.on_line:
+        yield say(
+            r"A small change of $\theta$ moves no value into another region, so the regions stay as they are. Only the"
+            " weights and the probabilities need differentiating:"
+        )
+        yield show(
+            rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}}"
+            rf" \frac{{d}}{{d\theta}} \left[{weight}\, P(r \mid k)\right]"
         )
     else:
         yield say(rf"The {quantity} depends on $\theta$ directly, and through each threshold. By the chain rule:")

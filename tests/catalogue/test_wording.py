@@ -70,3 +70,10 @@ def test_a_vanishing_region_is_worked_out():
     text = words("vanishing-region")
     # At θ = 0.4 the ends are ±√(8/3 ln(4/3)).
     assert "b² − 4ac" in text and "−0.875872 < x < 0.875872" in text
+
+
+def test_the_slope_for_counts_speaks_of_no_threshold():
+    classes = [{"poisson": {"rate": 1}}, {"poisson": {"rate": 3}}]
+    text = words({"class": classes, "what_if": {"parameter": "w2.rate"}, "ask": ["error_slope"]})
+    # The second class is missed at 0 and 1, and half of d/dθ (1 + θ) exp(-θ) is -3 exp(-3)/2.
+    assert "the regions stay as they are" in text and "−0.0746806" in text
