@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from numeric import bridging
 from numeric.decide import Decider, Weighted
 from numeric.estimate import FLOOR, Array, Estimate
 from numeric.model import Model, MultiNormal
 from numeric.quadform import LogRatio, as_vector
 
 SIGMAS = 5.0
+_RARE = 0.01
+_VAGUE = 0.12
 
 
 def draws_for(model: Model) -> int:
@@ -56,22 +59,42 @@ def _tilted(decider: Weighted, model: MultiNormal, action: int, rival: int, n: i
     return bound * float(weights.mean()), bound * float(interval(weights.var(), n)) + FLOOR
 
 
-def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
-    """Plain simulation, with the rare decisions of normal classes redone by importance sampling."""
+def _rare(decider: Decider, truth: Sequence[Model], k: int, column: Array, n: int, seed: int) -> tuple[Array, Array]:
+    """Class k's rare decisions by importance sampling, with errors; infinite ones where that does not apply."""
+    values, errors = np.zeros(len(column)), np.full(len(column), np.inf)
+    model = truth[k]
+    if isinstance(decider, Weighted) and decider.quadratic and isinstance(model, MultiNormal):
+        for action in np.flatnonzero(column < _RARE):
+            values[action], errors[action] = _tilted(
+                decider, model, int(action), int(column.argmax()), n, seed + 100 * k
+            )
+    elif bridging.applies(truth) and column.min() < _RARE:
+        values, variances, largest = bridging.decisions(decider, truth, k, n, seed + 100 * k)
+        errors = SIGMAS * np.sqrt(variances) + SIGMAS**2 * largest + FLOOR
+    return values, errors
+
+
+def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int) -> Estimate:
     n = draws_for(truth[0])
-    found = plain(decider, truth, n, seed)
-    if not (isinstance(decider, Weighted) and decider.quadratic):
-        # With no tilt to draw from, rare mistakes are met only by drawing more.
-        rare = found.value.max(0).mean() > 1 - 1000 / n
-        return plain(decider, truth, n, seed, batches=8) if rare else found
+    found = plain(decider, truth, n, seed, batches)
     value, error, method = found.value, found.error, found.method
-    for k, model in enumerate(truth):
+    for k in range(len(truth)):
         usual = int(value[:, k].argmax())
-        for action in np.flatnonzero(value[:, k] < 0.01) if isinstance(model, MultiNormal) else ():
-            share, doubt = _tilted(decider, as_vector(model), int(action), usual, n // 4, seed + 100 * k)
-            if doubt < error[action, k]:
-                value[action, k], error[action, k], method = share, doubt, "importance sampling"
+        shares, doubts = _rare(decider, truth, k, value[:, k], n // 4 * min(batches, 4), seed)
+        if (better := doubts < error[:, k]).any():
+            value[better, k], error[better, k], method = shares[better], doubts[better], "importance sampling"
         others = np.arange(decider.actions) != usual
         if error[others, k].sum() < error[usual, k]:
             value[usual, k], error[usual, k] = 1 - value[others, k].sum(), error[others, k].sum() + 1e-15
     return Estimate(value, error, method)
+
+
+def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
+    """Plain simulation, with rare decisions redone by importance sampling, and more draws if they are still vague."""
+    for batches, hopeless in ((1, np.inf), (8, 4 * _VAGUE), (32, 0)):
+        found = _confusion(decider, truth, seed, batches)
+        rare = found.value < 5 * _RARE
+        value, error = found.value[rare].sum(), found.error[rare].sum()
+        if error <= _VAGUE * value or error > hopeless * max(value, FLOOR):
+            break
+    return found

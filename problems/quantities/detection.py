@@ -44,7 +44,7 @@ def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
 def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
     trial = witness.experiment
     check = against(claim, trial.level_again() if is_estimated(claim) else trial.level())
-    if not check.passed and isinstance(witness.problem.rule, BY_LEVEL) and 0 < floats(claim) < np.inf:
+    if not (check.passed and check.sharp) and isinstance(witness.problem.rule, BY_LEVEL) and 0 < floats(claim) < np.inf:
         odds = Rational(floats(claim))
         check = _same_test(witness.setting.plain((odds / (1 + odds), 1 / (1 + odds))), trial, claim) or check
     yield check
@@ -53,7 +53,7 @@ def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
 def _same_test(bayes: Setting, trial: Experiment, claim: Expr) -> Check | None:
     """Where the ratio skips some values, any level among them gives the same test, so the answer is not unique."""
     ours, theirs = observed_confusion(experiment(bayes), claim), trial.confusion()
-    margin = ours.error + theirs.error + 100 * uncertainty(claim)
+    margin = ours.error + theirs.error + min(100 * uncertainty(claim), 1e-6)
     check = against(ours.value, Estimate(theirs.value, margin, "the Bayes test that it stands for"))
     return check if check.passed else None
 

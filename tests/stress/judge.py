@@ -48,9 +48,12 @@ def differences(case, results):
         found = reference.solve(case, None, thresholds)
         if (np.abs(claimed - found.confusion) > found.tolerance + own).any():
             yield f"confusion {claimed}, not {found.confusion} ± {found.tolerance}"
+        floor = 1e-40 * max(map(abs, thresholds), default=0)  # bisection never reaches an exact 0
         if found.thresholds is not None and not (
             len(thresholds) == len(found.thresholds)
-            and np.allclose(thresholds, found.thresholds, 1e-9, np.array(results["thresholds"].get("uncertainty") or 0))
+            and np.allclose(
+                thresholds, found.thresholds, 1e-9, floor + np.array(results["thresholds"].get("uncertainty") or 0)
+            )
         ):
             yield f"thresholds {thresholds}, not {found.thresholds}"
     k, priors = len(case.classes), np.array(case.priors, float)
