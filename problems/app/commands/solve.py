@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     from problems.api import solve
 
-    solution = solve(source, dict(map(str.strip, each.split("=", 1)) for each in arguments.set))
+    pairs = (each.split("=", 1) for each in arguments.set)
+    solution = solve(source, {name.strip(): value.strip() for name, value in pairs})
     if arguments.output:
         solution.save(arguments.output, arguments.fragment)
     if arguments.json:
