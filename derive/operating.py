@@ -206,7 +206,7 @@ def _between_ties(setting: Setting, partition_at: Callable[[Expr], Partition], l
         sides = [found + side * width * max(1, abs(found)) for side in (-1, 1)]
         (below, over), (above, under) = map(trial, sides)
         if sign(over) >= 0 >= sign(under) and [r.best for r in below.merged] == [r.best for r in above.merged]:
-            return _pinned(setting, below, above, _spanning(*(exp(Rational(side)) for side in sides)))
+            return _pinned(setting, below, above, exp(_spanning(*map(Rational, sides))))
     raise Undecided("the level of the test could not be pinned down")
 
 

@@ -80,7 +80,7 @@ def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int
     value, error, method = found.value, found.error, found.method
     for k in range(len(truth)):
         usual = int(value[:, k].argmax())
-        shares, doubts = _rare(decider, truth, k, value[:, k], n // 4 * min(batches, 4), seed)
+        shares, doubts = _rare(decider, truth, k, value[:, k], n // 4 * min(batches, 3), seed)
         if (better := doubts < error[:, k]).any():
             value[better, k], error[better, k], method = shares[better], doubts[better], "importance sampling"
         others = np.arange(decider.actions) != usual
@@ -91,10 +91,7 @@ def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int
 
 def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
     """Plain simulation, with rare decisions redone by importance sampling, and more draws if they are still vague."""
-    for batches, hopeless in ((1, np.inf), (8, 4 * _VAGUE), (32, 0)):
-        found = _confusion(decider, truth, seed, batches)
-        rare = found.value < 5 * _RARE
-        value, error = found.value[rare].sum(), found.error[rare].sum()
-        if error <= _VAGUE * value or error > hopeless * max(value, FLOOR):
-            break
-    return found
+    found = _confusion(decider, truth, seed, 1)
+    rare = found.value < 5 * _RARE
+    vague = found.error[rare].sum() > _VAGUE * found.value[rare].sum() + 1e-300
+    return _confusion(decider, truth, seed, 8) if vague else found

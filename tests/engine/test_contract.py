@@ -16,6 +16,7 @@ from problems.quantities.index import QUANTITIES
 from problems.read.expression import read_expression
 from problems.report.document import Section
 from tests.engine.exercises import OTHERS, PAIRS, problem
+from tests.engine.variety import exercise
 
 RULES = {
     "bayes": {},
@@ -106,3 +107,14 @@ def test_other_kinds_of_exercise(name):
     assert [result.name for result in solution.results if not result.verified] == []
     assert assert_arithmetic_holds(solution) > 0
     assert not solution.unproved
+
+
+@pytest.mark.parametrize("seed", range(1000, 1060))
+def test_random_exercises_never_fail_their_checks(seed):
+    try:
+        solution = problems.solve(exercise(seed))
+        assert not solution.failed
+    except InputError as refusal:
+        assert re.search("need|no closed form|has no|no derivative", str(refusal))
+    else:
+        assert_arithmetic_holds(solution)

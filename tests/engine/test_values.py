@@ -1,5 +1,7 @@
 """Results against values worked by hand, or by mpmath from the definitions."""
 
+import itertools
+
 import mpmath
 import pytest
 import sympy
@@ -176,3 +178,21 @@ def test_the_exact_half_works_alone():
     assert analysis.partition.thresholds == [1]
     assert float(analysis.error) == pytest.approx(float(ncdf(-1)))
     assert "Thresholds" in [step.title for step in derive.derivation(analysis)]
+
+
+def test_a_level_below_the_floats_still_decides():
+    # The ratio is e^(4.5 x^2 - 5000 x) times a constant: 2 lies far outside the part that is given to w2.
+    table = problem(normal(0, "1/3"), exponential(5000), rule="neyman-pearson", false_alarm=0.25, classify=[0.1, 2])
+    assert problems.solve(table)["decisions"].value == ["w2", "w1"]
+
+
+def test_a_typed_rule_that_leaves_out_one_line():
+    table = problem(plane([0, 0], [[2, 1], [1, 2]]), plane([1, 1]), priors=[0.3, 0.7], rule={"w2": "x1 != 1"})
+    assert problems.solve(table)["error"].value == pytest.approx(0.3)
+
+
+def test_work_that_runs_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr("problems.deadline.SECONDS", 0.05)
+    monkeypatch.setattr(derive.Analysis, "error", property(lambda self: max(itertools.count(), key=lambda n: -n)))
+    with pytest.raises(problems.InputError, match="error: stopped after"):
+        problems.solve("pulse")["error"]

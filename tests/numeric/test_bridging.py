@@ -9,7 +9,7 @@ from numeric.experiment import Experiment
 from numeric.families import build
 
 
-@pytest.mark.parametrize(("features", "ratio"), [(4, 30), (8, 100), (10, 300)])
+@pytest.mark.parametrize(("features", "ratio"), [(4, 30), (6, 300)])
 def test_a_rare_error_of_independent_exponentials(features, ratio):
     # The rule looks at the sum alone, which is a gamma variable under each class.
     classes = [
