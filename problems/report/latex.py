@@ -26,7 +26,7 @@ _HEADINGS = ("section", "subsection", "subsubsection", "paragraph")
 # What pdflatex sets with T1 fonts: the Latin alphabets, less a few letters, and punctuation.
 _BEYOND_PDFLATEX = re.compile("[^\x00-\u017eȘșȚț–—‘’‚“”„†‡•…‰‹›€№™]|[ĦħĸĿŀŉŦŧ]")
 _GREEK_WORD = re.compile("([\u0370-\u03ff\u1f00-\u1fff]{3,}|[\u0386-\u0390ά-ΰϊ-ώ])")
-_PDFLATEX = "\\usepackage[T1]{fontenc}\n\\usepackage{lmodern}"
+_PDFLATEX = "\\usepackage{iftex}\n\\ifPDFTeX\n\\usepackage[T1]{fontenc}\n\\usepackage{lmodern}\n\\fi"
 _LUALATEX = r"""\usepackage{fontspec}
 % Any font with the letters of this document will do.
 \IfFontExistsTF{CMU Serif}
