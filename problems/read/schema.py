@@ -165,7 +165,12 @@ def _classes(table: dict[str, Any], source: Source, names: Names) -> dict[str, A
         features = distinct_names(items([typed] if isinstance(typed, str) else typed, MOST_FEATURES, least=0))
     fields: dict[str, Any] = {"models": ()}
     defaults = None
-    if "data" in table or any("samples" in entry for entry in entries):
+    sampled = sum("samples" in entry for entry in entries)
+    if "data" not in table and 0 < sampled < len(entries):
+        from problems.read.samples import with_estimates
+
+        table, sampled = with_estimates(table, names), 0
+    if "data" in table or sampled:
         from problems.read.samples import read_fitted
 
         fitted = read_fitted(table, source.folder, {name: value for name, value in names.items() if value.is_number})

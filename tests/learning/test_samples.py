@@ -107,3 +107,14 @@ def test_leave_one_out_is_not_offered_where_it_is_impossible():
 def test_bad_input(table, words):
     with pytest.raises(InputError, match=words):
         solve(table)
+
+
+def test_a_sample_beside_a_stated_model():
+    classes = [{"name": "known", "normal": {"mean": 0, "variance": 7}}, {"name": "new", "samples": [1, 2, 6]}]
+    solution = solve({"class": classes, "ask": ["means", "covariances", "priors", "thresholds"]})
+    assert [solution[name].exact for name in solution.asked] == [["0", "3"], ["7", "7"], ["1/2", "1/2"], ["3/2"]]
+    given, working = str(solution).split("Estimate the means")
+    assert "The sample of ω₂ (new): 1, 2 and 6" in given and "to be estimated" in given and "m = 3" not in given
+    assert "n₂ = 3" in working and not solution.failed
+    halved = solve({"class": classes, "estimate": {"divisor": "n"}})
+    assert halved["covariances"].exact == ["7", "14/3"]
