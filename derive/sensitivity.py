@@ -27,7 +27,7 @@ from derive.setting import Setting
 from derive.signs import ascending, compare, sign
 from derive.terms import split, total
 
-_LONGEST_PUT_IN, _LONGEST_SOLVED = 30, 60  # operations in a formula
+_LONGEST_PUT_IN, _LONGEST_SOLVED = 12, 60  # operations in a formula
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Sensitivity:
         before = [each for each in stretches if compare(each[0].xreplace(self.here), t) < 0][-1]
         after = next(each for each in stretches if compare(each[1].xreplace(self.here), t) > 0)
         equations = [self._equation(each[2], pair) for each in (before, after)]
-        at = {**self.here, x: opaque(t) if t.is_number and t.count_ops() > _LONGEST_PUT_IN else t}
+        at = {**self.here, x: _inert(t)}
         if before is not after:
             if any(e != 0 and e.xreplace(at).is_finite and not sign(e.xreplace(at)) for e in equations):
                 raise NoClosedForm("the curves cross just at an edge")
@@ -157,7 +157,7 @@ class Sensitivity:
         if not self.analysis.on_line or isinstance(self.analysis.rule, BY_LEVEL):
             raise NoClosedForm("the regions have no formula in the parameter")
         step = self.theta - self.question.value
-        ends = [-oo, *(slope.threshold + slope.value * step for slope in self.threshold_slopes), oo]
+        ends = [-oo, *(_inert(slope.threshold) + _inert(slope.value) * step for slope in self.threshold_slopes), oo]
         regions = [
             replace(r, low=low, high=high) for r, (low, high) in zip(self.analysis.partition.merged, pairwise(ends))
         ]
@@ -287,6 +287,11 @@ def _grid(question: WhatIf) -> list[Expr]:
     if question.low.is_finite:
         return [(value or 1) * each for each in factors]
     return sorted(value + side * (abs(value) or 1) * each for each in factors[3:] for side in (-1, 1))
+
+
+def _inert(value: Expr) -> Expr:
+    """A long exact form would be of no use in a result, and SymPy can spend minutes on its exponential."""
+    return opaque(value) if value.is_number and value.count_ops() > _LONGEST_PUT_IN else value
 
 
 def _tidy(value: Expr) -> Expr:

@@ -84,7 +84,7 @@ def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: in
     weights = np.nan_to_num(len(logs) * np.exp(logs[0] - log_sum(np.array(logs))[0]))
     shares = np.where(decider.decide(x) == np.arange(decider.actions)[:, None], weights, 0)
     largest = shares.max(1) / len(x)
-    for r in np.flatnonzero(largest == 0):  # no draw met this decision
+    for r in np.flatnonzero(largest == 0).tolist():  # no draw met this decision
         largest[r] = (
             _heaviest(decider, truth, k, r, bridges[r]) / count if r in bridges and k < decider.actions else np.inf
         )

@@ -121,7 +121,8 @@ class Experiment(Pointwise):
     def _confusion(self, way: str) -> Estimate:
         if way not in self._confusions:
             test = self._test
-            if test and way == "first" and self.believed is self.models:
+            # On a line the regions themselves are cheap, and end exactly at the edges of the supports.
+            if test and way == "first" and self.believed is self.models and not self._scorer.on_line:
                 return test.confusion
             parts = [(share, self._measure(decider, way)) for share, decider in self._mixed]
             value, error = (sum(share * getattr(part, name) for share, part in parts) for name in ("value", "error"))

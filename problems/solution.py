@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -19,6 +18,7 @@ from derive.notation import rounded_data
 from numeric.estimate import Inconclusive
 from problems.deadline import deadline
 from problems.errors import InputError
+from problems.plain import for_json
 from problems.problem import Problem
 from problems.quantities import forms, index
 from problems.quantities.checking import Check, leaves
@@ -283,20 +283,10 @@ class Solution:
         return [result.name for result in self.results if result.failed] + in_parts
 
     def json(self) -> dict[str, Any]:
-        checks = [_plain(asdict(check)) for result in self.results for check in result.checks]
+        checks = [for_json(asdict(check)) for result in self.results for check in result.checks]
         whole: dict[str, Any] = {"results": {result.name: result.json() for result in self.results}, "checks": checks}
         if self.unproved:
             whole["unproved"] = self.unproved
         if self.parts:
             whole["parts"] = {letter: part.json() for letter, part in self.parts.items()}
         return whole
-
-
-def _plain(value: Any) -> Any:
-    """As JSON allows it."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

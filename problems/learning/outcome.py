@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from numeric.estimator import Codes, DataError, Floats
 from numeric.validation import Progress
 from problems.errors import InputError
 from problems.files import check_place, write_files
+from problems.plain import for_json
 from problems.read.table import Upload
 from problems.report import output
 
@@ -77,8 +77,7 @@ class Outcome(output.Shown):
     def json(self) -> dict[str, Any]:
         checks = [asdict(check) | {"quantity": name} for name, each in self.results.items() for check in each.checks]
         results = {name: each.json() for name, each in self.results.items()}
-        checks = json.loads(json.dumps(checks, default=lambda value: value.tolist()), parse_constant=str)
-        return {"results": results, "checks": checks, **self.legend(), "notes": list(self.notes)}
+        return {"results": results, "checks": for_json(checks), **self.legend(), "notes": list(self.notes)}
 
     def save(self, path: str | os.PathLike[str], fragment: bool = False) -> None:
         """As .pdf, .tex, .html or .md, or the table of results as .csv."""

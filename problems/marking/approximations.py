@@ -13,6 +13,7 @@ from sympy import Add, Basic, Expr, Matrix, Mul, S, exp, log, pi, primefactors
 
 from derive.special import Phi
 from problems.errors import InputError
+from problems.quantities.forms import mapped
 from problems.read.expression import read_expression
 from problems.read.fields import at, number
 
@@ -109,27 +110,19 @@ def _logarithms(formula: Basic, table: Table, route: tuple[int, ...]) -> Basic:
     return visit(formula)
 
 
-def _mapped(tree: Any, change: Any) -> Any:
-    if isinstance(tree, dict):
-        return {key: _mapped(each, change) for key, each in tree.items()}
-    if isinstance(tree, (list, tuple)):
-        return [_mapped(each, change) for each in tree]
-    return change(tree) if isinstance(tree, Basic) else tree
-
-
 def approximated(tree: Any, table: Table) -> Iterator[Any]:
     """The result by each route that changes it."""
     if not table:
         return
     direct = _substitutions(table)
     plain = {exact: rounded for exact, rounded in direct.items() if not isinstance(exact, log)}
-    found = [_mapped(tree, lambda leaf: leaf)]
+    found = [mapped(tree, lambda leaf: leaf)]
     for first in ({exact: rounded for exact, rounded in plain.items() if exact is pi}, plain, {}):
-        start = _mapped(tree, lambda leaf, first=first: leaf.xreplace(first))
+        start = mapped(tree, lambda leaf, first=first: leaf.xreplace(first))
         routes = [lambda leaf: leaf.xreplace(direct)]
         routes += [lambda leaf, route=route: _logarithms(leaf, direct, route) for route in ((1, 2), (1,), ())]
         for route in routes:
-            candidate = _mapped(start, lambda leaf, route=route: route(leaf).xreplace(plain))
+            candidate = mapped(start, lambda leaf, route=route: route(leaf).xreplace(plain))
             if candidate not in found:
                 found.append(candidate)
                 yield candidate

@@ -38,11 +38,11 @@ class _Printer(StrPrinter):
         return f"(sqrt(2)*erfinv({self._print(2 * call.args[0] - 1)}))"
 
 
-def _mapped(tree: Any, leaf: Callable[[Basic], Any]) -> Any:
+def mapped(tree: Any, leaf: Callable[[Basic], Any]) -> Any:
     if isinstance(tree, dict):
-        return {key: _mapped(item, leaf) for key, item in tree.items()}
+        return {key: mapped(item, leaf) for key, item in tree.items()}
     if isinstance(tree, (list, tuple)):
-        return [_mapped(item, leaf) for item in tree]
+        return [mapped(item, leaf) for item in tree]
     return leaf(tree) if isinstance(tree, Basic) else tree
 
 
@@ -96,7 +96,7 @@ def value(tree: Any, shape: str, problem: Problem) -> Any:
     symbols = {symbol for leaf in leaves(tree) if isinstance(leaf, Basic) for symbol in leaf.free_symbols}
     if tree is None or symbols - set(problem.x):
         return None
-    return _mapped(
+    return mapped(
         _by_coefficient(tree, shape, problem),
         lambda leaf: number(leaf) if isinstance(leaf, Expr) and leaf.is_number else _InDecimals().doprint(leaf),
     )
@@ -109,7 +109,7 @@ def errors(tree: Any, shape: str, problem: Problem) -> Any:
         error = uncertainty(leaf) if isinstance(leaf, Expr) and leaf.is_number else 0.0
         return error and float(notation.margin(to_float(leaf), error))
 
-    bounds = _mapped(_by_coefficient(tree, shape, problem), bound) if tree is not None else None
+    bounds = mapped(_by_coefficient(tree, shape, problem), bound) if tree is not None else None
     return bounds if any(isinstance(each, float) and each for each in leaves(bounds)) else None
 
 
@@ -126,7 +126,7 @@ def text(formula: Basic) -> str | None:
 def exact(tree: Any, shape: str, problem: Problem) -> Any:
     if tree is None or (problem.fitted and problem.fitted.rounded and any(isinstance(e, Basic) for e in leaves(tree))):
         return None
-    strings = _mapped(_by_coefficient(tree, shape, problem), text)
+    strings = mapped(_by_coefficient(tree, shape, problem), text)
     return None if set(leaves(strings)) == {None} else strings
 
 

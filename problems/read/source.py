@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -63,11 +65,20 @@ def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{origin}: larger than {LARGEST_FILE // 10**6} MB; put long lists of samples in a data file")
     try:
-        return tomllib.loads(data.decode("utf-8-sig"), parse_float=Decimal)
+        return tomllib.loads(text := data.decode("utf-8-sig"), parse_float=Decimal)
     except UnicodeDecodeError:
         raise InputError(f"{origin}: not UTF-8 text; save it with the encoding UTF-8") from None
     except RecursionError:
         raise InputError(f"{origin}: brackets are nested too deeply") from None
     except (ValueError, ArithmeticError) as error:
-        mend = "fractions and formulas go in quotes, LaTeX in 'single quotes', and decimals take a point"
-        raise InputError(f"{origin}: not valid TOML: {error}; {mend}") from None
+        raise InputError(f"{origin}: not valid TOML: {error}; {_mend(text, str(error))}") from None
+
+
+def _mend(text: str, complaint: str) -> str:
+    place = re.search(r"line (\d+), column (\d+)", complaint)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found == "`":
+        return "remove the ``` lines around the problem"
+    if not found.isascii():
+        return f"the character there is a {unicodedata.name(found, 'stray one').lower()}; retype it as a plain one"
+    return "fractions and formulas go in quotes, LaTeX in 'single quotes', and decimals take a point"

@@ -95,9 +95,11 @@ def test_a_file_as_people_save_it(form, tmp_path, capsys):
         (b"a = " + b"[" * 100_000, "nested"),
         (b"#" * 3_000_000, "larger than"),
         (b"a = " + b"9" * 5000, "TOML"),
+        (CLEAN.replace("= 0.25", "=\u00a00.25").encode(), "no-break space"),
+        (f"```\n{CLEAN}```".encode(), "remove the"),
         (b"", "class"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_bad_file_gets_one_message(data, words, tmp_path, capsys):
     (tmp_path / "p.toml").write_bytes(data)

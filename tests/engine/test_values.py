@@ -196,3 +196,17 @@ def test_work_that_runs_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(derive.Analysis, "error", property(lambda self: max(itertools.count(), key=lambda n: -n)))
     with pytest.raises(problems.InputError, match="error: stopped after"):
         problems.solve("pulse")["error"]
+
+
+def test_a_slope_through_long_thresholds():
+    def error(sd):
+        return problems.solve(problem(normal(0, sd), normal(2, 2), normal(5, 1), reject_cost=0.3))["error"].value
+
+    table = problem(normal(0, 1), normal(2, 2), normal(5, 1), reject_cost=0.3, what_if={"parameter": "w1.sd"})
+    assert problems.solve(table)["error_slope"].value == pytest.approx((error(1.0001) - error(0.9999)) / 2e-4, rel=1e-5)
+
+
+def test_a_false_alarm_rate_that_is_more_than_enough():
+    classes = typed((-2, 2, "k/(1 + x^2)")), typed((-1, 1, "(x + 1)/2"))
+    result = problems.solve(problem(*classes, rule="neyman-pearson", false_alarm=0.9))["confusion"]
+    assert result.verified and result.value[1] == pytest.approx([float(mpmath.atan(1) / mpmath.atan(2)), 1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +16,7 @@ from problems.app.explorer.fields import FieldError
 from problems.app.explorer.setup import State, read_setup, without_origin
 from problems.app.explorer.tables import Kept
 from problems.errors import InputError
+from problems.plain import for_json
 from problems.read.table import Numbers
 
 
@@ -28,21 +28,8 @@ class Reply:
     table: Kept | None = None
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no NaN and no infinity: they travel as null and as words."""
-    if isinstance(value, (np.ndarray, np.generic)):
-        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
-
-
 def encoded(value: Any) -> bytes:
-    return json.dumps(_plain(value), separators=(",", ":"), allow_nan=False).encode()
+    return json.dumps(for_json(value), separators=(",", ":"), allow_nan=False).encode()
 
 
 def refusal(message: str, path: str = "", status: int = 422) -> Reply:
