@@ -19,9 +19,10 @@ from derive import cells
 from derive.discriminants import Nearness, extended, log_density, log_quadric, log_ratio
 from derive.errors import NoClosedForm, Refusal
 from derive.estimates import Estimator
-from derive.families import Model, Normal
+from derive.families import Normal
 from derive.isolation import inner_point
 from derive.logarithms import ln, multiplied_out, plain_exp
+from derive.model import Model
 from derive.multivariate import (
     Independent,
     Mixture,

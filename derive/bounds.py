@@ -12,9 +12,10 @@ from derive.cases import near
 from derive.cells import listed_values
 from derive.equations import only_root
 from derive.errors import NoClosedForm
-from derive.families import Binomial, Model, Normal, Poisson
+from derive.families import Binomial, Normal, Poisson
 from derive.integrals import integral
 from derive.logarithms import exponential, ln, plain_exp
+from derive.model import Model
 from derive.multivariate import Independent, MultiNormal, determinant, difference, neat, normal_fit, overlaid
 from derive.signs import sign
 from derive.terms import Term

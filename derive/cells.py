@@ -10,7 +10,7 @@ from sympy import Add, Expr, Integer, S, Symbol, oo
 
 from derive.balls import PRECISIONS, ball, rational
 from derive.errors import NoClosedForm, Refusal
-from derive.families import VARIABLE, Model
+from derive.model import VARIABLE, Model
 from derive.multivariate import Independent, Mixture, Rows, ingredients, overlaid
 from derive.regions import Partition, Region, contested, runs
 from derive.signs import compare

@@ -29,8 +29,9 @@ from sympy import (
     true,
 )
 
-from derive.families import Laplace, Model
+from derive.families import Laplace
 from derive.logarithms import joined, ln, multiplied_out, plain_exp
+from derive.model import Model
 from derive.multivariate import Independent, Mixture, MultiNormal, diagonal, normal_fit
 from derive.quadrics import Quadric
 from derive.terms import Piece, Term, Terms, scaled, total

@@ -10,7 +10,8 @@ from sympy import Add, Rational
 
 from derive.analysis import Analysis
 from derive.errors import Invalid
-from derive.families import Model, Normal
+from derive.families import Normal
+from derive.model import Model
 from derive.multivariate import MultiNormal, Rows, Vector, determinant, diagonal, difference, dot, neat
 from derive.setting import Setting
 from derive.signs import sign

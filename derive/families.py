@@ -1,23 +1,19 @@
 """The families of class models on one feature.
 
-A family is a dataclass whose fields are its parameters. Declaring it here makes it readable from problem files;
+A family is a dataclass whose fields are its parameters. Listing it in FAMILIES makes it readable from problem files;
 `numeric.families` needs a twin under the same name.
 """
 
 from __future__ import annotations
 
 import math
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
-from fractions import Fraction
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
 
 from sympy import (
     Add,
-    Dummy,
     Expr,
     Integer,
     Rational,
@@ -34,140 +30,16 @@ from sympy import (
     sqrt,
 )
 
-from derive import notation
 from derive.errors import Invalid, NoClosedForm, Refusal
 from derive.logarithms import exponential, ln, multiplied_out
-from derive.signs import by_size, compare, larger, sign, smaller
+from derive.model import Continuous, Discrete, Model, parameter, require_distribution
+from derive.signs import by_size, compare, sign
 from derive.special import Phi, lowergamma, uppergamma
-from derive.terms import Piece, Term, Terms, value_at
+from derive.terms import Piece, Term, Terms
 
-FAMILIES: dict[str, type[Model]] = {}
-MOST_TRIALS = 5000
 _LONGEST_SUM = 30
 _LARGEST_LOGARITHM = 500
 _LARGEST_SHAPE = 10**7
-
-
-def parameter(letter: str, kind: str = "real") -> Any:
-    return field(metadata={"letter": letter, "kind": kind})
-
-
-def exactly(value: Any) -> Any:
-    """Python's whole numbers and fractions, also in lists, as SymPy's."""
-    if isinstance(value, (list, tuple)):
-        return tuple(map(exactly, value))
-    return Rational(value) if isinstance(value, (int, Fraction)) else value
-
-
-def require(value: Expr, kind: str, name: str) -> None:
-    if kind == "positive" and sign(value) <= 0:
-        raise Invalid(f"{name} must be positive, not {value}")
-    if kind == "probability" and (sign(value) < 0 or compare(value, S.One) > 0):
-        raise Invalid(f"{name} must lie between 0 and 1, not {value}")
-    if kind == "count" and not (value.is_Integer and 0 < value <= MOST_TRIALS):
-        raise Invalid(f"{name} must be a whole number from 1 to {MOST_TRIALS}, not {value}")
-
-
-@dataclass(frozen=True)
-class Model:
-    family: ClassVar[str]
-    title: ClassVar[str]
-    formula: ClassVar[str] = ""  # LaTeX, with @name for a parameter and @x for the feature
-    discrete: ClassVar[bool] = False
-
-    def __post_init__(self) -> None:
-        for name, value in self.parameters.items():
-            if isinstance(value, (int, Fraction, list)):
-                object.__setattr__(self, name, exactly(value))
-
-    def __init_subclass__(cls, typed: bool = False) -> None:
-        if typed:
-            FAMILIES[cls.family] = cls
-
-    @property
-    def dimension(self) -> int:
-        return 1
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    @property
-    def letters(self) -> dict[str, str]:
-        return {each.name: each.metadata["letter"] for each in fields(self) if "letter" in each.metadata}
-
-    @property
-    def kinds(self) -> dict[str, str]:
-        return {each.name: each.metadata["kind"] for each in fields(self) if "kind" in each.metadata}
-
-    def validate(self) -> None:
-        for name, kind in self.kinds.items():
-            require(getattr(self, name), kind, name)
-
-    def written(self, x: str, write: Callable[[str], str]) -> str:
-        """The formula, with each parameter as `write` gives it from its name."""
-        return re.sub(r"@([a-z]+)", lambda match: x if match[1] == "x" else write(match[1]), self.formula)
-
-    def density(self, point: Sequence[Expr]) -> Expr:
-        """The density at a point; for a discrete model, the point's probability."""
-        raise NotImplementedError
-
-    def mass(self, low: Any, high: Any) -> Expr:
-        """The probability of a closed interval or box."""
-        raise NotImplementedError
-
-    def pieces(self, x: Symbol) -> tuple[Piece, ...]:
-        """Of a continuous feature: left to right, split at every kink and jump."""
-        raise NotImplementedError
-
-    def outcomes(self) -> Sequence[Expr] | None:
-        """Of a discrete feature: the possible values, ascending; None where they are all of 0, 1, 2, ..."""
-        raise NotImplementedError
-
-    def kernel(self, x: Symbol) -> tuple[Expr, Terms] | None:
-        """The probability of the count x as a carrier free of the rates, times exponential terms."""
-        return None
-
-    def moments(self) -> tuple[Any, Any]:
-        """The mean and the variance, or covariance matrix."""
-        raise Refusal(f"a {self.title} class has no mean and variance here")
-
-    def marginal(self, feature: int) -> Model:
-        return self
-
-
-class Continuous(Model):
-    def below(self, t: Expr) -> Expr:
-        """The distribution function, inside the support."""
-        return 1 - self.above(t)
-
-    def above(self, t: Expr) -> Expr:
-        return 1 - self.below(t)
-
-    @cached_property
-    def _own_pieces(self) -> tuple[Piece, ...]:
-        return self.pieces(VARIABLE)
-
-    def mass(self, low: Expr, high: Expr) -> Expr:
-        start, end = self._own_pieces[0].low, self._own_pieces[-1].high
-        low, high = larger(start, low), smaller(end, high)
-        if low == start and high == end:
-            return S.One
-        if compare(low, end) >= 0 or compare(high, start) <= 0:
-            return S.Zero
-        return self.below(high) if low == start else self.above(low) if high == end else self.between(low, high)
-
-    def between(self, low: Expr, high: Expr) -> Expr:
-        return self.below(high) - self.below(low)
-
-    def density(self, point: Sequence[Expr]) -> Expr:
-        for piece in self._own_pieces:
-            if compare(piece.low, point[0]) <= 0 <= compare(piece.high, point[0]):
-                return value_at(piece.terms, VARIABLE, point[0])
-        return S.Zero
-
-
-VARIABLE = Dummy("x", real=True)
 
 
 def _whole(low: Expr, high: Expr, factor: Expr, exponent: Expr = S.Zero) -> tuple[Piece, ...]:
@@ -175,7 +47,7 @@ def _whole(low: Expr, high: Expr, factor: Expr, exponent: Expr = S.Zero) -> tupl
 
 
 @dataclass(frozen=True)
-class Normal(Continuous, typed=True):
+class Normal(Continuous):
     family, title = "normal", "normal"
     formula = r"\frac{1}{\sqrt{2\pi \cdot @variance}} \exp\left(-\frac{(@x - @mean)^2}{2 \cdot @variance}\right)"
     mean: Expr = parameter("m")
@@ -208,7 +80,7 @@ class Normal(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Uniform(Continuous, typed=True):
+class Uniform(Continuous):
     family, title, formula = "uniform", "uniform", r"\frac{1}{@high - @low}"
     low: Expr = parameter(r"\ell")
     high: Expr = parameter("h")
@@ -228,7 +100,7 @@ class Uniform(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Exponential(Continuous, typed=True):
+class Exponential(Continuous):
     family, title, formula = "exponential", "exponential", r"@rate\, e^{-@rate\, @x}"
     rate: Expr = parameter(r"\lambda", "positive")
 
@@ -243,7 +115,7 @@ class Exponential(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Laplace(Continuous, typed=True):
+class Laplace(Continuous):
     family, title = "laplace", "Laplace"
     formula = r"\frac{1}{2 \cdot @scale} \exp\left(-\frac{\lvert @x - @location \rvert}{@scale}\right)"
     location: Expr = parameter("m")
@@ -263,7 +135,7 @@ class Laplace(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Cauchy(Continuous, typed=True):
+class Cauchy(Continuous):
     family, title = "cauchy", "Cauchy"
     formula = r"\frac{@scale}{\pi \left((@x - @location)^2 + {@scale}^2\right)}"
     location: Expr = parameter("m")
@@ -277,7 +149,7 @@ class Cauchy(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Logistic(Continuous, typed=True):
+class Logistic(Continuous):
     family, title = "logistic", "logistic"
     formula = r"\frac{e^{-(@x - @location)/@scale}}{@scale \left(1 + e^{-(@x - @location)/@scale}\right)^2}"
     location: Expr = parameter("m")
@@ -298,7 +170,7 @@ class Logistic(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Rayleigh(Continuous, typed=True):
+class Rayleigh(Continuous):
     family, title = "rayleigh", "Rayleigh"
     formula = r"\frac{@x}{{@sigma}^2} \exp\left(-\frac{{@x}^2}{2 \cdot {@sigma}^2}\right)"
     sigma: Expr = parameter(r"\sigma", "positive")
@@ -337,7 +209,7 @@ def lower_tail(shape: Expr, z: Expr) -> Expr:
 
 
 @dataclass(frozen=True)
-class Gamma(Continuous, typed=True):
+class Gamma(Continuous):
     family, title = "gamma", "gamma"
     formula = r"\frac{{@rate}^{@shape}}{\Gamma(@shape)}\, {@x}^{@shape - 1} e^{-@rate\, @x}"
     shape: Expr = parameter("k", "positive")
@@ -369,7 +241,7 @@ class Gamma(Continuous, typed=True):
 
 
 @dataclass(frozen=True)
-class Lognormal(Continuous, typed=True):
+class Lognormal(Continuous):
     family, title = "lognormal", "lognormal"
     formula = r"\frac{1}{@x \cdot @sigma \sqrt{2\pi}} \exp\left(-\frac{(\ln @x - @mu)^2}{2 \cdot {@sigma}^2}\right)"
     mu: Expr = parameter(r"\mu")
@@ -413,10 +285,6 @@ class Maximum(Continuous):
         return ((t - self.low) / (self.high - self.low)) ** self.n
 
 
-class Discrete(Model):
-    discrete = True
-
-
 def _counts(low: Expr, high: Expr, most: Expr) -> tuple[Expr, Expr]:
     """The first and last count within an interval; the ends of regions of counts are rational."""
     first = S.Zero if low <= 0 else Integer(math.ceil(low))
@@ -424,7 +292,7 @@ def _counts(low: Expr, high: Expr, most: Expr) -> tuple[Expr, Expr]:
 
 
 @dataclass(frozen=True)
-class Poisson(Discrete, typed=True):
+class Poisson(Discrete):
     family, title, formula = "poisson", "Poisson", r"\frac{{@rate}^{@x}\, e^{-@rate}}{@x!}"
     rate: Expr = parameter(r"\lambda", "positive")
 
@@ -455,7 +323,7 @@ class Poisson(Discrete, typed=True):
 
 
 @dataclass(frozen=True)
-class Binomial(Discrete, typed=True):
+class Binomial(Discrete):
     family, title, formula = "binomial", "binomial", r"\binom{@n}{@x}\, {@p}^{@x} (1 - @p)^{@n - @x}"
     n: Expr = parameter("n", "count")
     p: Expr = parameter("p", "probability")
@@ -490,15 +358,6 @@ class Binomial(Discrete, typed=True):
         return self.n * self.p, self.n * self.p * (1 - self.p)
 
 
-def require_distribution(shares: Sequence[Expr], name: str) -> None:
-    for share in shares:
-        require(share, "probability", f"each of the {name}")
-    whole = Add(*shares)
-    if sign(whole - 1):
-        shown = notation.given(whole) if whole.is_Rational and "\\" not in notation.given(whole) else whole
-        raise Invalid(f'the {name} add up to {shown}, not 1; thirds and the like are exact as fractions: "1/3"')
-
-
 @dataclass(frozen=True)
 class Table(Discrete):
     family, title = "table", "tabulated"
@@ -528,3 +387,7 @@ class Table(Discrete):
     def moments(self) -> tuple[Expr, Expr]:
         mean = Add(*[value * p for value, p in zip(self.values, self.probabilities)])
         return mean, Add(*[(value - mean) ** 2 * p for value, p in zip(self.values, self.probabilities)])
+
+
+_CONTINUOUS = (Normal, Uniform, Exponential, Laplace, Cauchy, Logistic, Rayleigh, Gamma, Lognormal)
+FAMILIES: dict[str, type[Model]] = {family.family: family for family in (*_CONTINUOUS, Poisson, Binomial)}

@@ -12,8 +12,9 @@ from sympy import Add, Expr, Mul, S, Symbol, exp, pi, sqrt
 from sympy.polys.matrices import DomainMatrix
 
 from derive.errors import Invalid
-from derive.families import Model, Normal, require, require_distribution
+from derive.families import Normal
 from derive.logarithms import factored, multiplied_out
+from derive.model import Model, require, require_distribution
 from derive.signs import ascending, compare, sign
 from derive.terms import Piece, Terms, scaled
 

@@ -16,9 +16,9 @@ from derive.crossings import crossing
 from derive.equations import closed_roots, only_root
 from derive.errors import NoClosedForm, Refusal, Undecided
 from derive.estimates import Approximate
-from derive.families import Model
 from derive.isolation import inner_point
 from derive.logarithms import exponential, multiplied_out
+from derive.model import Model
 from derive.multivariate import Rows, ingredients, overlaid
 from derive.regions import Partition, Region
 from derive.rules import NeymanPearson

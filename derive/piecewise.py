@@ -14,10 +14,10 @@ from derive.cases import doubt, substituted
 from derive.crossings import crossing
 from derive.errors import Invalid, NoClosedForm
 from derive.estimates import Approximate
-from derive.families import Continuous
 from derive.integrals import integral, numeric_integral
 from derive.isolation import inner_point
 from derive.logarithms import multiplied_out
+from derive.model import Continuous
 from derive.polynomials import coefficients, odd_roots, trimmed
 from derive.signs import by_size, compare, larger, sign, smaller
 from derive.terms import Piece, Term, Terms, scaled, split

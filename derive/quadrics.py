@@ -10,8 +10,9 @@ from sympy import Add, Dummy, Expr, S, Symbol, atan, oo, pi, sqrt
 
 from derive.crossings import crossing
 from derive.errors import NoClosedForm
-from derive.families import Gamma, Model, Normal
+from derive.families import Gamma, Normal
 from derive.logarithms import joined, multiplied_out
+from derive.model import Model
 from derive.multivariate import MultiNormal, Rows, Vector, applied, as_matrix, as_rows, difference, dot, inverse, neat
 from derive.signs import compare, sign
 from derive.terms import Term

@@ -12,8 +12,8 @@ from sympy.core.relational import Relational
 
 from derive.crossings import Crossing, crossing
 from derive.errors import NoClosedForm
-from derive.families import Model
 from derive.logarithms import multiplied_out
+from derive.model import Model
 from derive.multivariate import Rows, ingredients, overlaid
 from derive.piecewise import sign_pattern
 from derive.rules import Typed

@@ -197,7 +197,7 @@ class Sensitivity:
         theta = self.theta
         logs = [each for each in expression.atoms(log) if each.has(theta)]
         u = Dummy(real=True)
-        if len(logs) == 1 and not (outer := expression.xreplace({logs[0]: u})).has(theta):
+        if len(logs) == 1 and not (outer := expression.xreplace({logs[0]: u})).has(theta) and outer.is_polynomial(u):
             levels = crossing(split(outer, u), u, -oo, oo).roots
             return tuple(
                 ascending(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sympy import Expr, Rational, S, Symbol
 
 from derive.errors import Invalid
-from derive.families import Model, exactly, require, require_distribution
+from derive.model import Model, exactly, require, require_distribution
 from derive.multivariate import Rows, Vector, diagonal
 from derive.rules import Bayes, RuleChoice
 

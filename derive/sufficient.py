@@ -15,13 +15,13 @@ from derive.families import (
     Laplace,
     Lognormal,
     Maximum,
-    Model,
     Normal,
     Poisson,
     Rayleigh,
     Uniform,
 )
 from derive.logarithms import ln
+from derive.model import Model
 from derive.multivariate import Independent, MultiNormal, normal_fit
 from derive.notation import minus
 

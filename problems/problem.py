@@ -12,7 +12,7 @@ from derive.setting import Setting
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
 
-    from derive.families import Model
+    from derive.model import Model
     from derive.rules import RuleChoice
     from derive.sensitivity import WhatIf
     from derive.sufficient import Reduction

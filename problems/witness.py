@@ -17,7 +17,7 @@ from derive import rules
 from derive.balls import to_float
 from derive.errors import Refusal
 from derive.estimates import Approximate
-from derive.families import VARIABLE, Model
+from derive.model import VARIABLE, Model
 from derive.piecewise import Density
 from derive.regions import margins
 from derive.sensitivity import WhatIf

@@ -8,8 +8,9 @@ from sympy import Add, Expr, Piecewise, Rational, true
 
 from derive import analysis, notation
 from derive.discriminants import log_density, support
-from derive.families import Model, Normal, Table, Uniform
+from derive.families import Normal, Table, Uniform
 from derive.logarithms import joined, multiplied_out
+from derive.model import Model
 from derive.multivariate import Independent, Mixture, MultiNormal, difference
 from derive.notation import brief, column, equals, given, matrix, put, relation, tex
 from derive.piecewise import Density

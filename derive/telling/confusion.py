@@ -11,8 +11,9 @@ from derive.balls import to_float
 from derive.cases import near
 from derive.errors import NoClosedForm
 from derive.estimates import Approximate
-from derive.families import Model, Normal, Uniform
+from derive.families import Normal, Uniform
 from derive.isolation import inner_point
+from derive.model import Model
 from derive.multivariate import MultiNormal
 from derive.notation import brief, equals, given, minus, put, relation, tex, unfolded
 from derive.piecewise import Density

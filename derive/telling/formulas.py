@@ -11,7 +11,8 @@ from derive import notation
 from derive.balls import to_float
 from derive.discriminants import by_monomial
 from derive.estimates import Approximate
-from derive.families import Binomial, Model, Normal, Table, Uniform
+from derive.families import Binomial, Normal, Table, Uniform
+from derive.model import Model
 from derive.multivariate import Independent, Mixture
 from derive.notation import brief, combination, decimal, equals, given, interval, minus, put, relation, squared, tex
 from derive.piecewise import Density, Formula

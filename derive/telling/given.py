@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from sympy import And, Basic, Eq, Ne, Not, Or, Symbol
 
 from derive import notation
-from derive.families import Binomial, Model, Normal, Table
+from derive.families import Binomial, Normal, Table
+from derive.model import Model
 from derive.multivariate import Independent, Mixture, MultiNormal, ingredients
 from derive.notation import brief, given, tex
 from derive.piecewise import Density

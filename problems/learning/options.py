@@ -10,7 +10,7 @@ from typing import Any
 from sympy import Expr, Rational
 
 import numeric
-from derive.families import require, require_distribution
+from derive.model import require, require_distribution
 from numeric.estimator import Classifier
 from problems.errors import InputError
 from problems.learning.outcome import require_whole

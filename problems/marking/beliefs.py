@@ -15,7 +15,8 @@ from typing import Any
 from sympy import Expr, Rational, S, exp, log, pi, sqrt
 
 from derive.balls import to_float
-from derive.families import Exponential, Laplace, Model, Normal, Uniform
+from derive.families import Exponential, Laplace, Normal, Uniform
+from derive.model import Model
 from derive.multivariate import Independent, MultiNormal, diagonal, normal_fit
 from derive.rules import Typed
 from problems.problem import Problem

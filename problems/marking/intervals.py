@@ -9,7 +9,7 @@ from typing import Any
 from flint import arb
 from sympy import Expr
 
-from derive.families import VARIABLE
+from derive.model import VARIABLE
 from derive.multivariate import overlaid
 from problems.marking.decimals import same
 from problems.marking.evaluate import SIDES, Moved, comparisons, evaluate, side, truth_of, validate

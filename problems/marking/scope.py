@@ -15,7 +15,7 @@ from derive.balls import ball, to_float
 from derive.cases import substituted
 from derive.discriminants import support
 from derive.errors import Refusal
-from derive.families import Model
+from derive.model import Model
 from derive.notation import Labelled, tex
 from problems.marking.decimals import NEAR, Standards
 from problems.marking.evaluate import BITS, ONE, Polynomial, chosen_case, holds, settled, true_value, validate

@@ -38,7 +38,7 @@ class _Printer(StrPrinter):
         return f"(sqrt(2)*erfinv({self._print(2 * call.args[0] - 1)}))"
 
 
-def mapped(tree: Any, leaf: Callable[[Basic], Any]) -> Any:
+def mapped(tree: Any, leaf: Callable[..., Any]) -> Any:
     if isinstance(tree, dict):
         return {key: mapped(item, leaf) for key, item in tree.items()}
     if isinstance(tree, (list, tuple)):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from derive.analysis import Analysis
-from derive.rules import Typed
 from derive.telling.lesson import Lesson, Teller
 from problems.problem import Problem
 from problems.quantities.checking import Check
@@ -76,4 +75,3 @@ LINE = need(lambda p: p.dimension == 1 and not p.models[0].discrete, "one contin
 POINTS = need(lambda p: p.classify, "points to decide; add classify = [...]")
 CASES = need(lambda p: p.classify or p.posteriors or p.likelihoods, "points to decide; add classify = [...]")
 CLASS_DECISIONS = need(lambda p: not p.setting.named_actions, "decisions that are the classes; ask for `risk`")
-OWN_RULE = need(lambda p: not isinstance(p.rule, Typed), "a rule that is derived, not typed")

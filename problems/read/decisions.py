@@ -8,7 +8,7 @@ from typing import Any
 from sympy import Basic, Eq, Expr, Integer, Or, Symbol
 
 from derive import rules
-from derive.families import require
+from derive.model import require
 from derive.setting import zero_one
 from derive.signs import sign
 from problems.errors import InputError

@@ -9,7 +9,8 @@ from typing import Any
 
 from sympy import Expr, Integer, S, Symbol, exp
 
-from derive.families import FAMILIES, VARIABLE, Binomial, Model, Normal, Table, Uniform, require
+from derive.families import FAMILIES, Binomial, Normal, Table, Uniform
+from derive.model import VARIABLE, Model, require
 from derive.multivariate import Mixture, MultiNormal, inverse, require_positive_definite
 from derive.piecewise import Density, Formula
 from derive.sufficient import side_by_side

@@ -12,7 +12,7 @@ from sympy import Expr, Rational
 
 from derive.errors import Invalid
 from derive.estimation import COVARIANCES, DIVISORS, Estimates
-from derive.families import Model
+from derive.model import Model
 from derive.multivariate import Rows, Vector
 from derive.notation import rounded_data
 from derive.signs import to_float

@@ -11,7 +11,7 @@ from typing import Any
 from sympy import Add, Expr, Rational, Symbol
 
 from derive.cases import KINDS, admissible, general_case
-from derive.families import require, require_distribution
+from derive.model import require, require_distribution
 from derive.notation import Labelled, tex
 from derive.rules import BY_DISTANCE, Bayes, NeymanPearson
 from derive.setting import feature_symbols

@@ -34,7 +34,7 @@ OF_THE_CLASSES = re.compile(
     "priors|means|covar|inverses|determ|mean_d|integrals|constants|discrim|roc|auc|bhatta|chernoff|feature|"
     "likelihood_ratio|least|densities|scores"
 )
-REFUSALS = "has no mean|which has no|Words have no"
+REFUSALS = "has no mean|which has no|only if it is one inequality"
 
 
 def chains(content):

@@ -1,4 +1,4 @@
-"""Results against values worked by hand, or by mpmath from the definitions."""
+"""Results against closed forms, or values by mpmath from the definitions."""
 
 import itertools
 
