@@ -31,7 +31,11 @@ def plain(decider: Decider, truth: Sequence[Model], n: int, seed: int, batches: 
         counts[:, k] += np.bincount(decider.decide(model.sample(rng, n)), minlength=decider.actions)
     n *= batches
     shares = counts / n
-    return Estimate(shares, interval(shares * (1 - shares), n), f"simulation, {n} draws")
+    error = interval(shares * (1 - shares), n)
+    if isinstance(decider, Weighted) and decider.quadratic and truth[0].dimension > 1:
+        # Features of very different sizes can leave a decision to rounding.
+        error += [2 * (decider.candidates(model.sample(rng, 300)).sum(0) > 1).mean() for model in truth]
+    return Estimate(shares, error, f"simulation, {n} draws")
 
 
 def _tilted(decider: Weighted, model: MultiNormal, action: int, rival: int, n: int, seed: int) -> tuple[float, float]:

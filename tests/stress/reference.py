@@ -88,8 +88,8 @@ def on_line(case, level, claimed):
     cells = [
         (a, b, r) for (a, r), (b, _) in pairwise(starts) if r is not None and not b - a < 10 * grain(min(a, b, key=abs))
     ]
-    # Sixty digits cannot tell a tangency from a sliver around it.
-    cells = [cell for cell in cells if not (case.touches and cell[1] - cell[0] < 1e-20 * width)]
+    # Sixty digits cannot tell a tie at one point from a sliver around it.
+    cells = [(a, b, r) for a, b, r in cells if b - a > 1e-30 * width or any(a <= 2 * x <= 4 * b for x in claimed if x)]
     thresholds = [(left[1] + right[0]) / 2 for left, right in pairwise(cells) if left[2] != right[2]]
     confusion = np.zeros((len(case.costs), len(case.classes)))
     for a, b, r in cells:
