@@ -30,6 +30,8 @@ from derive.telling.probabilities import MOST_WORKED, chance_name, matrix
 from derive.telling.surfaces import B
 from derive.terms import Terms, total
 
+_MOST_LOOKED_UP = 6
+
 
 def _wanted(lesson: Lesson) -> list[tuple[int, int]]:
     """One entry of each column follows from the others."""
@@ -38,6 +40,8 @@ def _wanted(lesson: Lesson) -> list[tuple[int, int]]:
 
 
 def _ending(number: Expr) -> str:
+    if not number.free_symbols and len(number.atoms(Phi)) > _MOST_LOOKED_UP:
+        return rf"\approx {notation.decimal(number)}"
     if not number.free_symbols and not all(formulas.is_simple(call.args[0]) for call in number.atoms(Phi)):
         # The arguments as a reader looks them up in a table.
         arguments = sorted({call.args[0] for call in number.atoms(Phi)}, key=to_float)

@@ -30,7 +30,8 @@ _NEGLIGIBLE = 1e-6
 
 def threshold_names(lesson: Lesson) -> dict[Expr, str]:
     found = lesson.analysis.partition.thresholds
-    return {t: f"t_{{{at + 1}}}" if len(found) > 1 else "t" for at, t in enumerate(found)}
+    alone = "t^*" if lesson.x == "t" else "t"
+    return {t: f"t_{{{at + 1}}}" if len(found) > 1 else alone for at, t in enumerate(found)}
 
 
 @titled("Thresholds")
@@ -228,19 +229,22 @@ def _plainly(number: Expr) -> str:
 def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]:
     """How a crossing's equation was solved."""
     numbers, u = found.coefficients, x if found.variable is None else tex(found.variable)
-    if not introduced and len(numbers) != 1 and found.first:
+    unchanged = found.variable is None and not found.logarithms  # moving the terms across would show nothing new
+    if not introduced and len(numbers) != 1 and found.first and not unchanged:
         yield say(
             "Taking logarithms and moving everything to one side:"
             if found.logarithms
             else "With everything on one side, and any positive factor divided out:"
         )
     if found.variable is None:
-        yield show(f"{brief(found.equation)} {relation(found.equation)} 0")
+        if not unchanged:
+            yield show(f"{brief(found.equation)} {relation(found.equation)} 0")
+        subject = "the difference of the two sides" if unchanged else "the left side"
         count = {0: "never changes sign here", 1: "changes sign exactly once", 2: "changes sign exactly twice"}.get(
             len(found.roots), f"changes sign exactly {len(found.roots)} times"
         )
         closed = "No closed form was found. " if any(root.has(Root) for root in found.roots) else ""
-        yield say(f"{closed}Interval arithmetic shows that the left side {count}", ", at" if found.roots else ".")
+        yield say(f"{closed}Interval arithmetic shows that {subject} {count}", ", at" if found.roots else ".")
         if found.roots:
             yield show(r",\quad ".join(f"{x} {equals(root)}" for root in found.roots))
         return
