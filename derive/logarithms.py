@@ -129,9 +129,9 @@ def exponential(power: Expr) -> Expr:
 
 
 def _is_awkward(term: Expr) -> bool:
-    """Whether its exponential would be a high power or root of a number."""
-    multiple, rest = term.as_coeff_Mul(rational=True)
-    return bool(rest.has(log) and (multiple.q > _HIGHEST_ROOT or abs(multiple.p) > _HIGHEST_POWER))
+    """Whether SymPy, taking its exponential, would form a high power or root of a number, at any depth."""
+    products = (each.as_coeff_Mul(rational=True) for each in term.atoms(Mul))
+    return any(rest.has(log) and (c.q > _HIGHEST_ROOT or abs(c.p) > _HIGHEST_POWER) for c, rest in products)
 
 
 def plain_exp(power: Expr) -> Expr:

@@ -210,3 +210,13 @@ def test_a_false_alarm_rate_that_is_more_than_enough():
     classes = typed((-2, 2, "k/(1 + x^2)")), typed((-1, 1, "(x + 1)/2"))
     result = problems.solve(problem(*classes, rule="neyman-pearson", false_alarm=0.9))["confusion"]
     assert result.verified and result.value[1] == pytest.approx([float(mpmath.atan(1) / mpmath.atan(2)), 1])
+
+
+def test_lognormals_whose_roots_hold_awkward_logarithms():
+    laws = [(5.32, 0.91), (4.28, 0.76)]
+    table = problem(*[{"lognormal": {"mu": mu, "sigma": sigma}} for mu, sigma in laws], priors=["4/13", "9/13"])
+    solution = problems.solve(table)
+    assert len(solution["thresholds"].value) == 2 and solution["error"].verified
+    for root in solution["thresholds"].value:
+        first, second = (mpmath.npdf(mpmath.log(root), *law) for law in laws)
+        assert 4 * first == pytest.approx(9 * second, abs=0)
