@@ -13,7 +13,7 @@ from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
 
-from sympy import Add, And, Basic, Dummy, Expr, Gt, Not, Rational, S, oo, radsimp, sqrt
+from sympy import Add, And, Basic, Dummy, Expr, Gt, Not, Rational, S, exp, oo, radsimp, sqrt
 
 from derive import cells
 from derive.discriminants import Nearness, extended, log_density, log_quadric, log_ratio
@@ -97,7 +97,7 @@ class Analysis:
         try:
             return operating_point(basis, lambda level: self._partition(level_gains(level)))
         except NoClosedForm:
-            return OperatingPoint(self.estimate("level"))
+            return OperatingPoint(exp(self.estimate("log_level")))
 
     @cached_property
     def separation(self) -> Expr | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -264,3 +265,19 @@ def decider_for(rule: Rule, models: Sequence[Model], priors: Array, loss: Array)
     nearest = Weighted(normals, peaks.min() - peaks, own, doubt=doubt)
     nearest.unit = 2 * unit
     return nearest
+
+
+def bisectors(models: Sequence[Model], actions: int) -> Written:
+    """The Euclidean rule by the planes between the means. Squared distances lose a small feature beside a large one."""
+    means = np.array([model.mean for model in models], float)
+
+    def margin(r: Any, s: int, x: Array) -> Array:
+        return np.asarray(((means[r] - means[s]) * (x - (means[r] + means[s]) / 2)).sum(-1))
+
+    def decide(x: Array) -> Array:
+        best = np.zeros(len(x), int)
+        for challenger in range(1, len(means)):
+            best = np.where(margin(best, challenger, x) < 0, challenger, best)
+        return best
+
+    return Written(Typed(decide, [partial(margin, *pair) for pair in combinations(range(len(means)), 2)]), actions)

@@ -9,7 +9,17 @@ import numpy as np
 from numeric import detection, line, ratio, sampling
 from numeric.bounds import Chernoff
 from numeric.conic import Conic, conic
-from numeric.decide import Decider, Minimax, NeymanPearson, Rule, Weighted, decider_for, ratio_test
+from numeric.decide import (
+    Decider,
+    Euclidean,
+    Minimax,
+    NeymanPearson,
+    Rule,
+    Weighted,
+    bisectors,
+    decider_for,
+    ratio_test,
+)
 from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive, exponential, quiet
 from numeric.families import repeated
 from numeric.model import Model
@@ -39,6 +49,9 @@ def _product(model: Model) -> Estimate:
 
 def marginal(model: Model, j: int) -> Model:
     return model.axes[j]
+
+
+_UNLIKE_SCALES = 100
 
 
 class Experiment(Pointwise):
@@ -113,6 +126,10 @@ class Experiment(Pointwise):
         return line.runs([decider for _, decider in self._mixed], self.models)
 
     def _measure(self, decider: Decider, way: str) -> Estimate:
+        if isinstance(self.rule, Euclidean) and self.models[0].dimension > 1:
+            widths = [axis.bulk[1] for model in self.models for axis in model.axes]
+            if max(widths) > _UNLIKE_SCALES * min(widths):
+                decider = bisectors(self.believed, decider.actions)
         if way == "simulated":
             return sampling.plain(decider, self.models, 20_000, seed=0)
         return self._scorer.confusion(decider, way == "again")
@@ -157,6 +174,12 @@ class Experiment(Pointwise):
         if not decider.simple or not len(live):
             raise Inconclusive("one decision is the better whatever the likelihood ratio")
         return exponential(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
+
+    @quiet
+    def log_level(self) -> Estimate:
+        """Of a minimax or Neyman-Pearson test, whose level may lie beyond the range of floats."""
+        assert self._test
+        return Estimate(self._test.log_level, self._test.doubt, self.level().method)
 
     @quiet
     def level_again(self) -> Estimate:

@@ -16,6 +16,7 @@ _FAR = 2.0 ** np.arange(64, 1000, 6)
 _CLOSE = 2.0 ** -np.arange(1, 56, 1.5)
 _DOUBLING = 2.0 ** np.arange(64)
 _FIFTHS = np.arange(5) / 5
+_SLIVER = 1e-25
 _VOID = -2
 
 
@@ -213,6 +214,9 @@ def confusion(found: Regions, truth: Sequence[Model], actions: int) -> Estimate:
     left, right = masses[n:].reshape(2, len(t), len(truth))
     own = np.array([(t[:, None] == model.kinks).any(1) & (found.errors <= EPS * np.abs(t)) for model in truth]).T
     disputed = owner[:, :-1] @ (left + right * ~own) + owner[:, 1:] @ (right + left * ~own)
+    # Where a density falls to zero at an edge, another may win a sliver that is thinner than a float's last digit.
+    beside = [m.mass(m.kinks - EPS * np.abs(m.kinks), m.kinks + EPS * np.abs(m.kinks))[0] for m in truth]
+    disputed = disputed + [each[each < _SLIVER].sum() for each in beside]
     return Estimate(owner @ masses[:n], owner @ errors[:n] + disputed, "quadrature")
 
 

@@ -223,6 +223,8 @@ def _estimated(estimate: Estimate) -> Any:
     def number(value: Any, error: Any) -> Any:
         if np.ndim(value):
             return tuple(map(number, value, error))
+        if np.isinf(value):
+            return sympy.oo if value > 0 else -sympy.oo
         return Estimated(float(value), float(error + 2e-16 * abs(value)), estimate.method)
 
     return number(*np.broadcast_arrays(estimate.value, estimate.error))

@@ -55,7 +55,8 @@ def _same_test(bayes: Setting, trial: Experiment, claim: Expr) -> Check | None:
     ours, theirs = observed_confusion(experiment(bayes), claim), trial.confusion()
     margin = ours.error + theirs.error + min(100 * uncertainty(claim), 1e-6)
     check = against(ours.value, Estimate(theirs.value, margin, "the Bayes test that it stands for"))
-    return check if check.passed else None
+    known = uncertainty(claim) < floats(claim) / 2  # a value with no known digit cannot be confirmed
+    return replace(check, sharp=check.sharp and known) if check.passed else None
 
 
 def _check_prior(witness: Witness, claim: Expr) -> Iterator[Check]:

@@ -220,3 +220,10 @@ def test_lognormals_whose_roots_hold_awkward_logarithms():
     for root in solution["thresholds"].value:
         first, second = (mpmath.npdf(mpmath.log(root), *law) for law in laws)
         assert 4 * first == pytest.approx(9 * second, abs=0)
+
+
+def test_the_euclidean_rule_sees_a_small_feature_beside_a_huge_one():
+    spread = [[1e-4, 0], [0, 1e16]]
+    table = problem(plane([0.02, 0], spread), plane([0, 0], spread), plane([0, 2e8], spread), rule="euclidean")
+    result = problems.solve(table)["confusion"]
+    assert result.verified and result.value[1][1] == pytest.approx(float(ncdf(1) ** 2), rel=1e-8)
