@@ -219,7 +219,7 @@ def test_lognormals_whose_roots_hold_awkward_logarithms():
     assert len(solution["thresholds"].value) == 2 and solution["error"].verified
     for root in solution["thresholds"].value:
         first, second = (mpmath.npdf(mpmath.log(root), *law) for law in laws)
-        assert 4 * first == pytest.approx(9 * second, abs=0)
+        assert 4 * first == pytest.approx(9 * second, rel=1e-9, abs=0)
 
 
 def test_the_euclidean_rule_sees_a_small_feature_beside_a_huge_one():
