@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,13 @@ def deadline() -> Iterator[None]:
         late.set()
         _thread.interrupt_main()
 
+    def stop_if_late(*_: object) -> None:
+        if late.is_set():
+            raise KeyboardInterrupt
+
+    # Workers and background jobs ignore Ctrl+C, and would ignore the timer with it.
+    if ignored := signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, stop_if_late)
     timer = threading.Timer(SECONDS, interrupt)
     timer.daemon = True
     try:
@@ -37,3 +45,6 @@ def deadline() -> Iterator[None]:
         if not late.is_set():
             raise
         raise Refusal(f"stopped after {SECONDS:.0f} seconds; give symbols values, or ask for less at once") from None
+    finally:
+        if ignored:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -9,7 +9,9 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from problems.app import memory
 from problems.errors import InputError
+from problems.report.document import code_lines
 
 COMMANDS = {
     "solve": "write the worked solution of a problem",
@@ -27,6 +29,7 @@ COMMANDS = {
     "grade": "mark a class sheet",
     "explore": "open the interactive page",
 }
+_WITHOUT_NUMPY = ("list", "show")
 # A command itself returns 0, or 1 for a wrong answer, or 3 for a failed check. The last two are the shell's usual ones.
 BAD_INPUT, OWN_FAULT, INTERRUPTED, PIPE_CLOSED = 2, 4, 130, 141
 
@@ -60,6 +63,8 @@ def main(words: list[str] | None = None) -> int:
     _choose_encodings()
     try:
         try:
+            if words[0] in COMMANDS and words[0] not in _WITHOUT_NUMPY and "numpy" not in sys.modules:
+                memory.prepare()
             arguments = parser(words[0]).parse_args(words)
             return int(arguments.run(arguments))
         finally:
@@ -70,12 +75,15 @@ def main(words: list[str] | None = None) -> int:
         return _stop("interrupted", INTERRUPTED)
     except InputError as error:
         return _stop(str(error), BAD_INPUT)
-    except OSError as error:
-        return _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
-    except MemoryError:
-        return _stop("out of memory; try a smaller input", BAD_INPUT)
     except BaseException as error:  # a panic in Typst is no Exception
-        if isinstance(error, SystemExit) or sys.flags.dev_mode:
+        if isinstance(error, SystemExit):
+            raise
+        # A library or a thread that finds no room fails with an error of any kind.
+        if isinstance(error, MemoryError) or not memory.has_room(100 * memory.MB):
+            return _stop("out of memory; allow 1 GB or more (see `ulimit -v`), or try a smaller input", BAD_INPUT)
+        if isinstance(error, OSError):
+            return _stop(f"{error.filename}: {error.strerror}" if error.filename else str(error), BAD_INPUT)
+        if sys.flags.dev_mode:
             raise
         mend = "Please report it with your input; PYTHONDEVMODE=1 shows where it arose"
         return _stop(f"a fault in this program ({type(error).__name__}: {str(error)[:300]}). {mend}", OWN_FAULT)
@@ -97,8 +105,6 @@ def _flush() -> None:
 
 
 def _stop(message: str, status: int) -> int:
-    from problems.report.document import code_lines
-
     with suppress(OSError):
         print(*code_lines(f"derive: {message}"), sep="\n", file=sys.stderr)
     return status

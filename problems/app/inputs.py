@@ -1,11 +1,28 @@
-"""Which files a command reads, so that none of them is written over."""
+"""What commands are given: the values of symbols, and the files that must not be written over."""
 
 from __future__ import annotations
 
+import argparse
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from problems.errors import InputError
 from problems.read.source import Source
+
+
+def add_problem(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("problem", metavar="PROBLEM", help="a problem file, or the name of a built-in problem")
+
+
+def add_values(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
+
+
+def values_of(arguments: argparse.Namespace) -> dict[str, str]:
+    pairs = [[side.strip() for side in each.split("=")] for each in arguments.set]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs):
+        raise InputError("--set: write it as NAME=VALUE, once for each symbol, as in --set mu=0 --set sigma=2")
+    return dict(pairs)
 
 
 def files_of(*sources: Source) -> Iterator[Path]:

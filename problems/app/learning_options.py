@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from problems.errors import InputError
+from problems.app.inputs import add_problem, add_values, values_of
 
 if TYPE_CHECKING:
     from problems.learning.outcome import Outcome
@@ -28,17 +28,14 @@ def add_table(parser: argparse.ArgumentParser, label_help: str) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("problem", help="a problem file, or the name of a built-in problem")
+    add_problem(parser)
     parser.add_argument("--part", metavar="LETTER", help="use the classes of this part")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
+    add_values(parser)
     parser.add_argument("--seed", type=int, default=0, help="for the random draws (default 0)")
 
 
 def model_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    if not all("=" in each for each in arguments.set):
-        raise InputError("--set: write it as NAME=VALUE, such as --set sigma=2")
-    values = {name.strip(): value for name, _, value in (each.partition("=") for each in arguments.set)}
-    return {"seed": arguments.seed, "part": arguments.part, "values": values}
+    return {"seed": arguments.seed, "part": arguments.part, "values": values_of(arguments)}
 
 
 def add_output(parser: argparse.ArgumentParser, csv: str) -> None:

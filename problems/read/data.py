@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from problems.errors import InputError
-from problems.read.table import Numbers, Upload, read_numbers
+from problems.read.source import similar_file
+from problems.read.table import MAX_VALUES, Numbers, Upload, read_numbers
 
 DATA_SETS = Path(__file__).parent.parent / "learning" / "data"
 CREDITS = {
@@ -27,6 +28,7 @@ def read_data(
     columns: Sequence[str] | None = None,
     drop_missing: bool = False,
     folder: Path = Path(),
+    most_values: int = MAX_VALUES,
 ) -> Numbers:
     """Classes come sorted, so that the order of the rows decides nothing."""
     place = source if isinstance(source, Upload) else folder / source
@@ -34,8 +36,11 @@ def read_data(
     if name in CREDITS:
         place = DATA_SETS / f"{name}.csv"
     elif isinstance(place, Path) and not place.suffix and not os.path.exists(place):
-        raise InputError(f"{source}: no such file; the built-in data sets are {' and '.join(CREDITS)}")
-    table = read_numbers(place, label, columns=columns, drop_missing=drop_missing)
+        mend = similar_file(place) or f"the built-in data sets are {' and '.join(CREDITS)}"
+        raise InputError(f"{source}: no such file; {mend}")
+    elif isinstance(place, Path) and place.suffix.lower() == ".toml":
+        raise InputError(f"{source}: this is a problem, where a table belongs; `derive simulate` draws one from it")
+    table = read_numbers(place, label, columns=columns, drop_missing=drop_missing, most_values=most_values)
     if name in CREDITS:
         table = replace(table, origin=name, notes=(CREDITS[name], *table.notes))
     classes = tuple(sorted(table.classes, key=_natural))

@@ -94,6 +94,8 @@ def _typed(table: Mapping[str, Any], problem: Problem, names: Names) -> rules.Ty
     for key, value in table.items():
         action = problem.actions.index(choice(key, problem.actions))
         with at(str(key)):
+            if conditions[action] is not None:
+                raise InputError("this decision is named twice; join the conditions with `or`")
             conditions[action] = _among(value, problem, names) if is_list(value) else read_condition(text(value), known)
     if conditions.count(None) > 1:
         raise InputError(f'give a condition for every decision but one, as in {{ {problem.actions[0]} = "x < 1" }}')

@@ -15,7 +15,7 @@ from derive.cases import Fork
 from derive.errors import Refusal
 from problems.errors import InputError
 from problems.read.expression import read_expression
-from problems.read.source import nearest
+from problems.read.source import key_name, nearest
 
 MOST_DIGITS = 50
 LARGEST_EXPONENT = 300
@@ -44,12 +44,12 @@ def validated(validate: Callable[..., None], *arguments: Any) -> None:
 
 
 def keyed(value: Any, known: Collection[str]) -> dict[str, Any]:
-    """A table with its keys in our spelling; letter case and hyphens do not matter."""
+    """A table with its keys in our spelling."""
     if not isinstance(value, Mapping):
         raise InputError(f"expected a table such as {{ {next(iter(known))} = ... }}, not {described(value)}")
     table = {}
     for typed, item in value.items():
-        key = str(typed).strip().lower().replace("-", "_").replace(" ", "_")
+        key = key_name(typed)
         if key not in known:
             raise InputError(f"unknown key {str(typed)[:60]}; {nearest(key[:60], known)}")
         if key in table:

@@ -7,6 +7,7 @@ from typing import Any
 
 from problems.read.fields import at, choice, items, keyed
 from problems.read.models import model_keys
+from problems.read.source import respelt
 
 # These speak of one place, so a part does not inherit them.
 _OWN = ("part", "statement", "answers", "printed", "points", "discussion", "theorem", "diagram")
@@ -31,6 +32,9 @@ def laid_over(base: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any
     for key in ("values", "symbols"):
         if isinstance(base.get(key), Mapping) and isinstance(part.get(key), Mapping):
             table[key] = {**base[key], **part[key]}
+    if "priors" in part and "class" in table and "class" in base:
+        base = {**base, "class": [_without(entry, "prior") for entry in base["class"]]}
+        table["class"] = base["class"]
     if "class" in part:
         with at("class"):
             changes = [keyed(entry, class_keys()) for entry in items(part["class"], 1000)]
@@ -40,13 +44,11 @@ def laid_over(base: Mapping[str, Any], part: Mapping[str, Any]) -> dict[str, Any
             table.pop("priors", None)
         if "data" not in part and whole:
             table.pop("data", None)
-    if "priors" in part and "class" in table and "class" not in part:
-        table["class"] = [_without(entry, "prior") for entry in table["class"]]
     return table
 
 
 def _without(table: Mapping[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: value for key, value in table.items() if str(key).lower() not in keys}
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def _amended(classes: list[dict[str, Any]], changes: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -59,7 +61,7 @@ def _amended(classes: list[dict[str, Any]], changes: list[dict[str, Any]]) -> li
         with at("name"):
             entry = result[position if by_position else names.index(choice(change.get("name", ""), names))]
         for key, value in _without(change, "name").items():
-            old = entry.get(key)
+            old, value = respelt(entry.get(key)), respelt(value)
             if isinstance(old, Mapping) and isinstance(value, Mapping):
                 value = {**_without(old, *(_SPREADS if set(value) & set(_SPREADS) else ())), **value}
             for other in class_keys()[2:] if key != "prior" else ():

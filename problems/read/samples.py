@@ -155,8 +155,6 @@ def _typed(table: Mapping[str, Any], values: Mapping[str, Expr], covariance: str
     codes: list[int] = []
     for k, (name, each) in enumerate(zip(names, table["class"])):
         with at(f"class {name}: samples"):
-            if "samples" not in each:
-                raise InputError("missing; if one class is given by samples, all must be")
             if other := sorted(set(each) - {"name", "prior", "samples"}):
                 raise InputError(f"the class has {other[0]} too; keep one or the other")
             for index, point in enumerate(items(each["samples"], MOST_TYPED_POINTS), 1):

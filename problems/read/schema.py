@@ -23,7 +23,7 @@ from problems.read.fields import Names, at, choice, is_list, items, keyed, numbe
 from problems.read.models import MOST_FEATURES, ModelReader, model_keys, require_alike
 from problems.read.parts import class_keys, laid_over
 from problems.read.placeholders import fill
-from problems.read.source import Located, Source, load
+from problems.read.source import Located, Source, key_name, load, nearest
 from problems.read.what_if import Parameter, read_what_if
 
 MOST_POINTS = 1000
@@ -38,7 +38,7 @@ PART_KEYS = ("text", "letter", *_SHARED_KEYS)
 _NAME = re.compile(r"[^\W\d_]\w{0,29}")
 
 
-def read_problem(source: Located | Source, values: Names | None = None) -> Problem:
+def read_problem(source: Located | Source, values: Mapping[str, Any] | None = None) -> Problem:
     """`values` sets names that are declared under `symbols` or `vary`."""
     source = load(source)
     with at(source.origin):
@@ -47,23 +47,42 @@ def read_problem(source: Located | Source, values: Names | None = None) -> Probl
             with at("class"):
                 entries = items(table["class"], MOST_CLASSES)
             table["class"] = [_class_entry(entry, k) for k, entry in enumerate(entries)]
-        problem = _read(table, source, values or {})
-        parts = {}
         with at("part"):
             entries = items(table["part"], len(string.ascii_lowercase)) if "part" in table else []
+        given = _given(values or {}, [table, *entries])
+        problem, parts = _read(table, source, given), {}
         for letter, entry in zip(string.ascii_lowercase, entries):
             with at(f"part {letter}"):
                 part = keyed(entry, PART_KEYS)
                 letter = text(part.get("letter", letter))
                 if letter in parts or not re.fullmatch(r"[a-z]\d?", letter):
                     raise InputError("letter: each part needs a small letter of its own")
-                own = {name: value for name, value in (values or {}).items() if name not in _table(part, "values")}
+                own = {name: value for name, value in given.items() if name not in _table(part, "values")}
                 parts[letter] = _read(laid_over(table, part), source, own)
     return replace(problem, parts=parts)
 
 
+def _given(values: Mapping[str, Any], tables: list[Any]) -> Names:
+    """The caller's values. A misspelt name would otherwise be passed over in silence."""
+    given = {}
+    for name, value in values.items():
+        with at(f"values: {name}"):
+            mappings = [each for each in tables if isinstance(each, Mapping)]
+            declared = {own: None for each in mappings for key in ("symbols", "vary") for own in _table(each, key)}
+            if name not in declared:
+                mend = nearest(name, declared) if declared else f'add symbols = {{ {name} = "real" }}'
+                raise InputError(f"this name is not declared; {mend}")
+            given[name] = number(value, {})
+    return given
+
+
 def _class_entry(entry: Any, k: int) -> dict[str, Any]:
     with at(f"class {entry.get('name', f'w{k + 1}') if isinstance(entry, Mapping) else k + 1}"):
+        for key in map(key_name, entry if isinstance(entry, Mapping) else ()):
+            if key in KEYS and key not in ("priors", "values"):  # TOML gives it to the table above it
+                raise InputError(f"{key} is a key of the whole problem; move it above the first [[class]]")
+            if key in ("mean", "variance", "sd", "covariance"):
+                raise InputError(f"{key} goes inside a model, as in normal = {{ mean = 0, sd = 1 }}")
         return keyed(entry, class_keys())
 
 
@@ -135,9 +154,11 @@ def _described(table: dict[str, Any], source: Source, names: Names) -> Problem:
     if "ask" in table:
         with at("ask"):
             asked = items([table["ask"]] if isinstance(table["ask"], str) else table["ask"], 100, least=0)
-            fields["ask"] = tuple(dict.fromkeys(re.sub("[- ]", "_", text(name).strip().lower()) for name in asked))
+            fields["ask"] = tuple(dict.fromkeys(key_name(text(name)) for name in asked))
     if "class" not in table and "data" not in table:
         if "part" not in table and fields.get("ask") != ():
+            if set(table) == {"answers"}:
+                raise InputError("this holds answers, and no problem; name the problem first")
             raise InputError("class: no class is given; add a [[class]] table for each, with its model")
         return Problem(names=(), priors=(), models=(), features=(), x=(), actions=(), loss=(), rule=Bayes(), **fields)
     fields |= _classes(table, source, names)
@@ -233,14 +254,13 @@ def _priors(table: dict[str, Any], classes: tuple[str, ...], names: Names, defau
         with at("priors"):
             if any(each is not None for each in typed):
                 raise InputError("a class has its own prior too; keep one or the other")
-            given = table["priors"]
-            if isinstance(given, Mapping):
-                given = {choice(name, classes): value for name, value in given.items()}
-            typed = (
-                [given.get(name) for name in classes]
-                if isinstance(given, Mapping)
-                else items(given, MOST_CLASSES, len(classes))
-            )
+            if isinstance(given := table["priors"], Mapping):
+                by_name = {choice(name, classes): value for name, value in given.items()}
+                if len(by_name) < len(given):
+                    raise InputError("a class is named twice; keep one")
+                typed = [by_name.get(name) for name in classes]
+            else:
+                typed = items(given, MOST_CLASSES, len(classes))
     if all(each is None for each in typed):
         return defaults or (Rational(1, len(classes)),) * len(classes)
     stated = {}

@@ -18,6 +18,17 @@ from problems.errors import InputError
 CATALOGUE = Path(__file__).parent.parent / "catalogue"
 LARGEST_FILE = 2_000_000
 
+# Between double quotes, TOML takes the start of \frac or \theta for a control character.
+_SWALLOWED = re.compile(r"[\b\f](?=[a-z])|\t(?=heta|imes|ext|frac|ilde|(?:au|op)\b)|\r(?=ho|ight)|\n(?=eq\b|abla)")
+_ESCAPES = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+# By words of tomllib's complaint.
+_MENDS = {
+    "Cannot declare": "a table that repeats, such as [[class]] or [[part]], takes double brackets",
+    "Cannot overwrite": "a key is given twice; start each class with its own line [[class]]",
+    "key part": "keep a table in { braces } on one line, with no comma at its end, and put other keys in quotes",
+    "Expected '='": "write key = value, start a comment with #, and give decimals a point",
+}
+
 Located = str | os.PathLike[str] | Mapping[str, Any]
 
 
@@ -40,24 +51,58 @@ def nearest(word: str, known: Iterable[str]) -> str:
     return f"did you mean {by_case[close[0]]}?" if close else f"use one of: {', '.join(known)}"
 
 
+def key_name(typed: object) -> str:
+    """Letter case and hyphens do not matter in a key."""
+    return str(typed).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def respelt(table: Any) -> Any:
+    """A table with its keys in our spelling. What is no table, or has a key twice, is left for the reader to refuse."""
+    if not isinstance(table, Mapping):
+        return table
+    spelt = {key_name(key): value for key, value in table.items()}
+    return spelt if len(spelt) == len(table) else table
+
+
+def _with_our_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Commands look up `answers`, `part` and `data` before the problem is read."""
+
+    def level(entry: Any) -> Any:
+        entry = respelt(entry)
+        return {**entry, "data": respelt(entry["data"])} if isinstance(entry, Mapping) and "data" in entry else entry
+
+    whole = dict(level(table))
+    if isinstance(whole.get("part"), list):
+        whole["part"] = list(map(level, whole["part"]))
+    return whole
+
+
+def similar_file(path: Path) -> str:
+    """The mend for a name that lacks its suffix, which Windows hides."""
+    found = (f"{path}{suffix}" for suffix in (".toml", ".csv", ".xlsx", ".txt"))
+    return next((f"did you mean {each}?" for each in found if os.path.isfile(each)), "")
+
+
 def load(source: Located | Source) -> Source:
     if isinstance(source, Source):
         return source
     if isinstance(source, Mapping):
-        return Source(source)
+        return Source(_with_our_keys(source))
     path = Path(source)
     if not os.path.exists(path) or path.is_dir():
         if str(source).lower() not in built_in():
             close = difflib.get_close_matches(str(source), built_in(), 1)
             mend = f"did you mean {close[0]}?" if close else "`derive list` names them"
-            raise InputError(f"{source}: no such file, and no such built-in problem; {mend}")
+            raise InputError(f"{source}: no such file, and no such built-in problem; {similar_file(path) or mend}")
         path = CATALOGUE / f"{str(source).lower()}.toml"
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError(f"{source}: this is a table, where a .toml file belongs; `derive fit` takes tables")
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise InputError(f"{source}: cannot be read: {error.strerror}") from None
-    return Source(parse_toml(data, str(source)), path.parent, str(source))
+    return Source(_with_our_keys(parse_toml(data, str(source))), path.parent, str(source))
 
 
 def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
@@ -65,13 +110,22 @@ def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{origin}: larger than {LARGEST_FILE // 10**6} MB; put long lists of samples in a data file")
     try:
-        return tomllib.loads(text := data.decode("utf-8-sig"), parse_float=Decimal)
+        table = tomllib.loads(text := data.decode("utf-8-sig"), parse_float=Decimal)
+        return _with_backslashes(table) if "\\" in text else table
     except UnicodeDecodeError:
         raise InputError(f"{origin}: not UTF-8 text; save it with the encoding UTF-8") from None
     except RecursionError:
         raise InputError(f"{origin}: brackets are nested too deeply") from None
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"{origin}: not valid TOML: {error}; {_mend(text, str(error))}") from None
+
+
+def _with_backslashes(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_backslashes(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_backslashes, value))
+    return _SWALLOWED.sub(lambda found: _ESCAPES[found[0]], value) if isinstance(value, str) else value
 
 
 def _mend(text: str, complaint: str) -> str:
@@ -81,4 +135,5 @@ def _mend(text: str, complaint: str) -> str:
         return "remove the ``` lines around the problem"
     if not found.isascii():
         return f"the character there is a {unicodedata.name(found, 'stray one').lower()}; retype it as a plain one"
-    return "fractions and formulas go in quotes, LaTeX in 'single quotes', and decimals take a point"
+    usual = "words, fractions and formulas go in quotes, LaTeX in 'single quotes', and decimals are written as 0.5"
+    return next((mend for words, mend in _MENDS.items() if words in complaint), usual)

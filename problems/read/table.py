@@ -97,6 +97,7 @@ def read_numbers(
     *,
     columns: Sequence[str] | None = None,
     drop_missing: bool = False,
+    most_values: int = MAX_VALUES,
 ) -> Numbers:
     """A table of features.
 
@@ -106,11 +107,11 @@ def read_numbers(
     with _opened(source, MAX_BYTES) as file:
         shape = find_shape(file.heads())
         reading = _Reading(file, shape, label, columns, drop_missing)
-        table = reading.read([])
+        table = reading.read([], most_values)
         marks = thousands_marks(reading.converters, shape.layout.separator)
         if any(marks):
             del table
-            table = _Reading(file, shape, label, columns, drop_missing).read(marks)
+            table = _Reading(file, shape, label, columns, drop_missing).read(marks, most_values)
         return table
 
 
@@ -216,8 +217,13 @@ class _Reading:
             raise InputError(f"the label column has more than {MAX_CLASSES:,} different values; is it the right one?")
         return np.fromiter(map(self.spellings.__getitem__, cells), np.int32, len(cells))
 
-    def read(self, thousands: Sequence[str]) -> Numbers:
+    def read(self, thousands: Sequence[str], most_values: int) -> Numbers:
         shape = self.shape
+        too_many = InputError(f"more than the limit of {most_values:,} numbers; use a sample of the rows")
+        # Counting rows takes a moment, where converting them may take a minute. A number needs two bytes.
+        if self.file.size > 2 * most_values:
+            if (self.file.lines_with_digits() - shape.first_line) * len(self.features) > most_values:
+                raise too_many
         self.converters = [
             NumberColumn(shape.name(at), mark) for at, mark in zip(self.features, chain(thousands, [""] * shape.width))
         ]
@@ -243,8 +249,8 @@ class _Reading:
             if self.label is not None:
                 codes.frombytes(coded[whole].tobytes())
                 sizes += np.bincount(coded[whole], minlength=MAX_CLASSES)
-            if len(values) > MAX_VALUES:
-                raise InputError(f"more than the limit of {MAX_VALUES:,} numbers; use a sample of the rows")
+            if len(values) > most_values:
+                raise too_many
         if not values:
             raise InputError("every row has a missing value; delete the columns that are mostly empty")
         labels = np.frombuffer(codes, np.int32)

@@ -53,7 +53,7 @@ class Layout:
 
 
 class TableFile:
-    def __init__(self, source: str | Path | Upload, max_bytes: int = MAX_BYTES) -> None:
+    def __init__(self, source: str | Path | Upload, max_bytes: int) -> None:
         self.name = source.name if isinstance(source, Upload) else str(source)
         self._source: Path | bytes = source.data if isinstance(source, Upload) else Path(source)
         self._book: Any = None
@@ -64,10 +64,10 @@ class TableFile:
                 max_bytes = min(max_bytes, MAX_WORKBOOK_BYTES)
             with self._open() as file:
                 start = file.read(4)
-                size = file.seek(0, io.SEEK_END)
+                self.size = file.seek(0, io.SEEK_END)
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}; give the path of a CSV or xlsx file") from None
-        if size > max_bytes:
+        if self.size > max_bytes:
             raise InputError(f"larger than the limit of {max_bytes // 10**6:,} MB; split it")
         if start == b"\xd0\xcf\x11\xe0":
             raise InputError("an old or password-protected Excel file; save it as plain .xlsx or as CSV UTF-8")
@@ -80,6 +80,14 @@ class TableFile:
     def close(self) -> None:
         if self._book is not None:
             self._book.close()
+
+    def lines_with_digits(self) -> int:
+        """Never too many, and none for a workbook, which cannot be counted quickly."""
+        if self._book is not None:
+            return 0
+        with self._open() as file:
+            zeros, others = bytes.maketrans(b"123456789", b"0" * 9), bytes({*range(256)} - {*b"0123456789\n"})
+            return sum(piece.translate(zeros, others).count(b"0\n") for piece in iter(lambda: file.read(BLOCK), b""))
 
     def heads(self) -> dict[Layout, list[Row]]:
         """The first rows that hold anything, under each layout that the file may have."""

@@ -1,11 +1,18 @@
 """Input past a limit that the docs state is refused by name, within a small allowance of memory and of CPU time."""
 
+import itertools
+import json
 import signal
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+
+from derive.integrals import within_budget
+from problems.errors import InputError
+from problems.read.table import Upload, read_numbers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads its own size from /proc")
 MEMORY, SECONDS = 1_000_000_000, 20
@@ -19,6 +26,11 @@ def table(rows, features, classes):
     header = ",".join(f"x{k}" for k in range(features)) + ",kind\n"
     cells = (",".join(str((n * n + 7 * k * n + k) % 1009) for k in range(features)) for n in range(rows))
     return header + "".join(f"{row},c{n % classes}\n" for n, row in enumerate(cells))
+
+
+def repeated(rows, features):
+    """A large table that costs nothing to make."""
+    return lambda _: table(2, features, 2) + table(2, features, 2).partition("\n")[2] * (rows // 2)
 
 
 def sparse(start, size):
@@ -41,6 +53,10 @@ def mean(formula):
     return "solve p.toml", {"p.toml": normal(f'"{formula}"')}
 
 
+def keys(text):
+    return "solve p.toml", {"p.toml": normal(1) + text}
+
+
 def model(text, more=""):
     return "solve p.toml", {"p.toml": f"{more}\n[[class]]\n{text}\n[[class]]\n{text.replace('7', '8')}"}
 
@@ -54,6 +70,13 @@ WAVY = """class = [
     { density = [{ on = [0, inf], value = "2/5 (2 + sin(x)) exp(-x)" }] },
     { exponential = { rate = 1 } },
 ]"""
+# Each row's decision turns on a symbol of its own, so the cases multiply with every row.
+FORKING = f"""ask = ["decisions"]
+class = [{{}}, {{}}]
+likelihoods = {[[f"a{n}", 1] for n in range(7)]}
+[symbols]
+""" + "".join(f'a{n} = "positive"\n' for n in range(7))
+EXPLORE = "explore d.csv --port 0 --no-browser"
 DATA = 'data = { file = "d.csv", label = "kind" }'
 # name: (command line, files as text or as a function that gives or writes it, what the message holds)
 CASES = {
@@ -67,7 +90,28 @@ CASES = {
         "100",
     ),
     "points": ("solve p.toml", {"p.toml": normal(1) + f"classify = {[1] * 100_000}"}, "1000"),
-    "symbols": ("solve p.toml", {"p.toml": normal(1) + f"symbols = {[f'a{n}' for n in range(50_000)]}"}, "20"),
+    "symbols": (*keys("[symbols]\n" + "".join(f'a{n} = "real"\n' for n in range(50_000))), "20"),
+    "cases": ("solve p.toml", {"p.toml": FORKING}, "60 cases"),
+    "quantities": (*keys(f"ask = {['error'] * 50_000}"), "100"),
+    "compared rules": (*keys(f"compare = {['ml'] * 50_000}"), "10"),
+    "statement": (*keys(f'statement = "{"a" * 10**6}"'), "20000"),
+    "name": (*keys(f'features = ["{"a" * 101}"]'), "100"),
+    "theorems": (*keys(f"theorem = {['whitening'] * 11}"), "10"),
+    "printed figures": (*keys("[printed]\n" + "".join(f"a{n} = 1\n" for n in range(51))), "50"),
+    "approximations": (
+        "check p.toml",
+        {
+            "p.toml": normal(1)
+            + "answers.error = 0.3\n"
+            + "".join(f'approximations."ln({n})" = 1\n' for n in range(2, 43))
+        },
+        "40",
+    ),
+    "table beside Poisson": (
+        "solve p.toml",
+        {"p.toml": "class = [{ poisson = { rate = 1 } }, { table = { values = [1e9], probabilities = [1] } }]"},
+        "20000",
+    ),
     "observations": ("solve p.toml", {"p.toml": normal(1) + f"observations = {10**15}"}, "100000"),
     "decisions": ("solve p.toml", {"p.toml": normal(1) + f"loss = {[[0, 1]] * 50_000}"}, "30"),
     "given rows": ("solve p.toml", {"p.toml": f"posteriors = {[[0.5, 0.5]] * 50_000}\nclass = [{{}}, {{}}]"}, "1000"),
@@ -92,6 +136,8 @@ CASES = {
     "digits": (*mean("9" * 10_000), "1000"),
     "exponent": (*mean("1e999999999"), "1000"),
     "operations": (*mean("+".join(["pi*e"] * 3000)), "2000"),
+    "degree": (*model('density = { on = [0, 7], value = "k (1 + x)^101" }'), "degree is above 100"),
+    "degree of a product": (*model('density = { on = [0, 7], value = "k (1 + x)^60 (2 + x)^60" }'), "above 100"),
     "tower of powers": (*mean("9^9^9^9"), "too large"),
     "bits": (*mean("((9^999)^999)^999"), "large"),
     "factorial": (*mean("999999999!"), "1000"),
@@ -105,6 +151,11 @@ CASES = {
     "terms of anderson": ("fit d.csv --method anderson", {"d.csv": lambda _: table(400, 24, 2)}, "300"),
     "bootstrap": (f"fit iris --bootstrap {10**12}", {}, "bootstrap"),
     "clusters": ("cluster d.csv --radius 0.001", {"d.csv": "x\n" + "\n".join(map(str, range(5000)))}, "1000"),
+    "numbers to cluster": ("cluster d.csv", {"d.csv": repeated(20_002, 1000)}, "20000000"),
+    "folds": (f"fit iris --folds {10**12}", {}, "100"),
+    "rows to explore": (EXPLORE, {"d.csv": repeated(100_002, 1)}, "100000 rows"),
+    "values to explore": (EXPLORE, {"d.csv": repeated(100_000, 50)}, "1000000"),
+    "classes to explore": (EXPLORE, {"d.csv": table(110, 2, 11)}, "10 classes"),
     "sweep": (f"cluster iris --steps {10**12}", {}, "steps"),
     "simulated numbers": (f"simulate pulse -n {10**12}", {}, "25000000"),
     "sample sizes": (f"sample-size pulse --sizes {10**12}", {}, "size"),
@@ -115,6 +166,11 @@ CASES = {
     "classes in a table": ("fit d.csv --label kind", {"d.csv": lambda _: table(50_000, 1, 25_000)}, "1000"),
     "workbook": ("fit d.xlsx", {"d.xlsx": workbook_bomb}, "500"),
     "class sheet": ("grade pulse c.csv -o m.csv", {"c.csv": sparse(b"id,error\n", 10**9)}, "50 MB"),
+    "cells of a class sheet": (
+        "grade pulse c.csv -o m.csv",
+        {"c.csv": lambda _: "id,error" + "".join(f",q{n}" for n in range(4990)) + "\n" + "7,1\n" * 11_000},
+        "50 million",
+    ),
     "students": ("grade pulse c.csv -o m.csv", {"c.csv": lambda _: "id,error\n" + "7,1\n" * 300_000}, "200000"),
     "variants": (f"exam p.toml --variants {10**9} -o exam", VARIED, "500"),
     "problems on a paper": ("exam " + "p.toml " * 21 + "--variants 2 -o exam", VARIED, "20"),
@@ -126,7 +182,26 @@ CASES = {
     ),
     "chain file": ("prove c.txt", {"c.txt": sparse(b"", 3 * 10**9)}, "100"),
     "lines of a chain": ("prove c.txt", {"c.txt": "scalar a\na\n" + "= a\n" * 10_000}, "200"),
+    "line of a chain": ("prove c.txt", {"c.txt": "scalar a\na = a" + " + a" * 1000}, "2000"),
+    "assumptions": ("prove c.txt", {"c.txt": "scalar a\n" + "assume a > 0\n" * 61 + "a = a"}, "60"),
     "names in a chain": ("prove c.txt", {"c.txt": "".join(f"scalar a_{n}\n" for n in range(100)) + "a_1 = a_1"}, "40"),
+}
+# Past a budget the error is still given, as a number. name: (problem, the error, how near)
+BUDGETS = {
+    # The classes differ in one feature only, which is wrong 3 times in 10.
+    "cells": (
+        f"class = [{{ bernoulli.p = {[0.3] + [0.5] * 12} }}, {{ bernoulli.p = {[0.7] + [0.5] * 12} }}]",
+        0.3,
+        1e-9,
+    ),
+    # Neighbours 2 deviations apart err by Φ(−1) each way; the two outer classes have one neighbour.
+    "regions times densities": (
+        "".join(f"[[class]]\nnormal = {{ mean = {2 * k}, sd = 1 }}\n" for k in range(21)),
+        40 / 21 * 0.15865525393,
+        1e-9,
+    ),
+    # Nearly normal, with means 2 deviations apart.
+    "count in a tail": ("class = [{ poisson.rate = 1e8 }, { poisson.rate = 1.0002e8 }]", 0.15865525393, 1e-4),
 }
 UNREADABLE = {
     "long answer": '"' + "1+" * 100_000 + '1"',
@@ -169,3 +244,37 @@ def test_refused(capped, line, files, named):
 @pytest.mark.parametrize("text", UNREADABLE.values(), ids=UNREADABLE)
 def test_an_answer_past_a_limit_gets_a_verdict(capped, text):
     assert capped(*answer(text)) == (1, "")
+
+
+@pytest.mark.parametrize(("text", "error", "near"), BUDGETS.values(), ids=BUDGETS)
+def test_past_a_budget_the_result_is_a_number(capped, run, text, error, near):
+    assert capped("solve p.toml --json", {"p.toml": f'ask = ["error"]\n{text}'}) == (0, "")
+    result = json.loads(run.printed)["results"]["error"]
+    assert result["exact"] is None and result["value"] == pytest.approx(error, abs=near)
+
+
+def test_root_isolation_stops_at_its_budget(capped, monkeypatch):
+    monkeypatch.setattr("derive.isolation.MOST_BOXES", 3)
+    text = "class = [{ cauchy = { location = 0, scale = 1 } }, { normal = { mean = 1, sd = 1 } }]"
+    status, said = capped("solve p.toml", {"p.toml": text})
+    assert status == 2 and "within 3 intervals" in said
+
+
+def test_the_integrator_stops_at_its_budget():
+    assert within_budget(lambda: max(itertools.count(), key=lambda n: -n)) is None
+
+
+def test_too_many_numbers_are_refused_before_any_is_converted():
+    """At the usual limit the file would take 400 MB. Empty rows do not count."""
+    rows = table(500, 2, 2)
+    assert read_numbers(Upload("d.csv", (rows + ",,\n" * 5000).encode()), most_values=1000).values.size == 1000
+    with pytest.raises(InputError, match="limit of 1,000 numbers"):
+        read_numbers(Upload("d.csv", (rows + "1,spoilt,c0\n" * 9).encode()), most_values=1000)
+
+
+@pytest.mark.parametrize("kilobytes", [60_000, 150_000, 200_000, 300_000])
+def test_too_little_memory_to_start_is_one_line(kilobytes):
+    """OpenBLAS would end the process at some of these, and retry for ever at others."""
+    line = ["sh", "-c", f'ulimit -v {kilobytes}; exec "$0" solve pulse', Path(sys.executable).with_name("derive")]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and done.stderr.count("\n") == 1 and "out of memory" in done.stderr

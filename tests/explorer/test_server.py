@@ -92,6 +92,17 @@ def test_uploads_and_requests_are_limited(client):
     assert "from 2 to 10 classes" in client.post("api/table", content=many).json()["message"]
 
 
+def test_the_sample_and_the_grid_are_limited(client):
+    state = lesson(client, "round")
+    for change, field, limit in [
+        ({"sample": {"size": "1e12", "seed": 0}}, "sample.size", "100000"),
+        ({"scan": True, "cells": "1e6"}, "cells", "200"),
+        ({"classes": state["classes"] * 6}, "", "10"),
+    ]:
+        refusal = client.post("api/picture", json=state | change).json()
+        assert refusal["field"] == field and f"to {limit}" in refusal["message"]
+
+
 def test_a_malformed_request_is_refused_with_a_message(client):
     for body in (b"", b"[]", b"{}", b"\xff", b"[" * 5000, b'{"classes":' + b"[" * 200 + b"]" * 200 + b"}"):
         assert client.post("api/picture", content=body).status_code == 422

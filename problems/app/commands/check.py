@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 import textwrap
 from collections.abc import Mapping
+from pathlib import Path
 
 from problems.api import solve
+from problems.app.inputs import add_problem
 from problems.errors import InputError
 from problems.marking.judge import answerable, check
 from problems.marking.verdict import Verdict
-from problems.read.source import load
+from problems.read.source import built_in, load, similar_file
 
 EXAMPLE = "derive check pulse answers.toml"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("problem", metavar="PROBLEM", help="a problem file, or the name of a built-in problem")
+    add_problem(parser)
     parser.add_argument(
         "answers", metavar="ANSWERS.toml", nargs="?", help="a file with an [answers] table; default: the problem's own"
     )
@@ -49,6 +52,9 @@ def _shown(key: str, verdict: Verdict) -> str:
 def run(arguments: argparse.Namespace) -> int:
     problem = load(arguments.problem)
     solution = solve(problem)
+    if arguments.answers and not os.path.exists(arguments.answers) and arguments.answers.lower() not in built_in():
+        mend = similar_file(Path(arguments.answers)) or "answers go in a .toml file, below a line [answers]"
+        raise InputError(f"{arguments.answers}: no such file; {mend}")
     source = load(arguments.answers) if arguments.answers else problem
     answers = _answers(source.table, source.origin, source is problem)
     if source is problem:

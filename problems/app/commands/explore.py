@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from problems.app.memory import use_one_thread
 from problems.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,14 +48,15 @@ def _named(arguments: argparse.Namespace) -> Named:
     from problems.api import solve
     from problems.app.explorer import opening
     from problems.app.explorer.server import Named
-    from problems.read.data import CREDITS, read_data
+    from problems.read.data import CREDITS
     from problems.read.source import load
 
     path = Path(arguments.source or "")
-    is_table = path.suffix.lower() != ".toml" and (path.suffix or path.is_file() or str(path).lower() in CREDITS)
+    is_table = ".toml" not in map(str.lower, path.suffixes) and (
+        path.suffix or path.is_file() or str(path).lower() in CREDITS
+    )
     if is_table:
-        table = read_data(arguments.source, opening.label_column(arguments.label), drop_missing=arguments.drop_missing)
-        return Named(opening=opening.of_table(table))
+        return Named(opening=opening.of_file(arguments.source, arguments.label, arguments.drop_missing))
     if arguments.label or arguments.drop_missing:
         raise InputError("--label and --drop-missing go with a table; name one, or leave them out")
     if not arguments.source:
@@ -65,9 +67,7 @@ def _named(arguments: argparse.Namespace) -> Named:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # The matrices are tiny, and idle BLAS threads would spin against the browser.
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
+    use_one_thread()  # the matrices are tiny, and idle BLAS threads would spin against the browser
     with _listener(arguments.port) as listener:
         from problems.app.explorer.server import serve
 

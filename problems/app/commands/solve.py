@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from problems.app.inputs import files_of
+from problems.app.inputs import add_problem, add_values, files_of, values_of
 from problems.errors import InputError
 from problems.files import check_place
 from problems.read.source import load
@@ -16,16 +16,15 @@ EXAMPLE = "derive solve pulse -o pulse.pdf"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("problem", help="a problem file, or the name of a built-in problem")
+    add_problem(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write a .pdf, .tex, .html or .md file")
     parser.add_argument("--fragment", action="store_true", help="write only the body, to include in your own document")
     parser.add_argument("--json", action="store_true", help="print the results and their checks as JSON")
-    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="give a symbol a value")
+    add_values(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not all("=" in each for each in arguments.set):
-        raise InputError("--set: write it as NAME=VALUE, such as --set sigma=2")
+    values = values_of(arguments)
     if arguments.fragment and not arguments.output:
         raise InputError("--fragment: name the .tex, .html or .md file to write with -o")
     source = load(arguments.problem)
@@ -34,8 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from problems.api import solve
 
-    pairs = (each.split("=", 1) for each in arguments.set)
-    solution = solve(source, {name.strip(): value.strip() for name, value in pairs})
+    solution = solve(source, values)
     if arguments.output:
         solution.save(arguments.output, arguments.fragment)
     if arguments.json:

@@ -16,7 +16,7 @@ from derive.families import FAMILIES
 from derive.model import Model
 from problems.app.explorer.fields import exactly
 from problems.app.explorer.setup import can_draw
-from problems.app.explorer.tables import Kept, kept
+from problems.app.explorer.tables import MOST_VALUES, Kept, kept
 from problems.catalogue.index import original
 from problems.errors import InputError
 from problems.learning.simulate import LABEL, simulate
@@ -93,13 +93,14 @@ def of_lesson(name: Any) -> Opening:
 
 def of_upload(name: str, content: bytes, label: str, drop_missing: bool) -> Opening:
     try:
-        return of_table(read_data(Upload(name, content), label_column(label), drop_missing=drop_missing))
+        return of_file(Upload(name, content), label, drop_missing)
     except InputError as error:
         raise InputError(str(error).replace("--drop-missing", "the box below")) from None
 
 
-def label_column(typed: str | None) -> str | bool:
-    return (typed or "").strip() or True
+def of_file(source: str | Upload, label: str | None, drop_missing: bool) -> Opening:
+    column = (label or "").strip() or True
+    return of_table(read_data(source, column, drop_missing=drop_missing, most_values=MOST_VALUES))
 
 
 def of_table(table: Numbers) -> Opening:

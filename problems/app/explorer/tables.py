@@ -14,7 +14,7 @@ from problems.read.table import Numbers
 
 MOST_CLASSES = 10
 MOST_ROWS = 100_000
-MOST_CELLS = 1_000_000
+MOST_VALUES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def kept(table: Numbers) -> Kept:
             f"{table.origin}: the page shows from 2 to {MOST_CLASSES} classes, and the column {table.label} holds"
             f" {len(table.classes)}; name the column of the classes, or use `derive fit`"
         )
-    if len(table.values) > MOST_ROWS or table.values.size > MOST_CELLS:
-        limit = f"{MOST_ROWS:,} rows and {MOST_CELLS:,} values"
+    if len(table.values) > MOST_ROWS or table.values.size > MOST_VALUES:
+        limit = f"{MOST_ROWS:,} rows and {MOST_VALUES:,} values"
         raise InputError(f"{table.origin}: the page takes up to {limit}; use `derive fit`")
     words = repr((table.origin, table.names, table.classes, table.notes)).encode()
     return Kept(table, hashlib.sha256(words + table.values.tobytes() + table.codes.tobytes()).hexdigest()[:20])

@@ -1,0 +1,32 @@
+"""Running under a cap on memory, such as `ulimit -v`."""
+
+from __future__ import annotations
+
+import mmap
+import os
+
+MB = 2**20
+LEAST = 330 * MB  # what NumPy, SciPy and SymPy take to load
+_A_THREAD = 100 * MB  # each further thread of OpenBLAS reserves about this
+
+
+def has_room(size: int) -> bool:
+    """Address space is only reserved, and given back at once."""
+    try:
+        mmap.mmap(-1, size, access=mmap.ACCESS_COPY).close()
+    except (OSError, OverflowError, MemoryError):
+        return False
+    return True
+
+
+def use_one_thread() -> None:
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+def prepare() -> None:
+    """Call before NumPy loads. Refused its buffers, OpenBLAS ends the process or retries for ever, beyond our reach."""
+    if not has_room(4 * LEAST + _A_THREAD * (os.cpu_count() or 1)):
+        use_one_thread()
+    if not has_room(LEAST):
+        raise MemoryError
