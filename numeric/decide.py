@@ -207,6 +207,14 @@ class Weighted(Decider):
             best = np.where(margin_of(self.pair_number[best, challenger]) < 0, challenger, best)
         return best
 
+    def contested(self, margins: Array, unsure: Array) -> Array:
+        """Where a pair's margin matters: neither of its actions is surely beaten."""
+        beaten = np.zeros((self.actions, *margins.shape[1:]), bool)
+        for (r, s), negative, sure in zip(self.pairs, margins < 0, ~unsure):
+            beaten[r] |= sure & negative
+            beaten[s] |= sure & ~negative
+        return ~beaten[np.array(self.pairs)].any(1)
+
     def decide(self, x: Array) -> Array:
         if all(model.discrete for model in self.models):
             margins, noise = self.bounded(x)

@@ -36,6 +36,7 @@ def _lobatto(n: int) -> tuple[Array, Array]:
 NODES, WEIGHTS = gauss(20)
 _CHECK_NODES, _CHECK_WEIGHTS = _lobatto(17)
 _BOTH = np.concatenate([NODES, _CHECK_NODES])
+_LAST_TERMS = 6 * WEIGHTS[:, None] * special.eval_sh_legendre([18, 19], NODES[:, None])  # about orthonormal
 _QUARTERS, _SIXTEENTHS = np.arange(1, 4) / 4, np.arange(1, 16) / 16
 
 
@@ -66,6 +67,9 @@ def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array,
     n = len(NODES)
     fine = values[..., :n] @ WEIGHTS
     gap = np.abs(fine - values[..., n:] @ _CHECK_WEIGHTS)
+    # Two rules can agree by chance across a steep step. For a smooth integrand this square is the smaller.
+    wiggle = np.abs(values[..., :n] @ _LAST_TERMS).sum(-1)
+    gap = np.maximum(gap, wiggle * np.fmin(wiggle / (np.abs(values[..., :n]) @ WEIGHTS), 1))
     return fine, np.where(np.isnan(gap), np.inf, gap), noise[..., :n] @ WEIGHTS
 
 

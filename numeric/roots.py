@@ -10,6 +10,7 @@ from numeric.estimate import EPS, Array
 Functions = Callable[[Array, Array], Array]
 
 _ZOOM = np.linspace(0, 1, 17)
+_PARTS, _DEPTH = 6, 10
 
 
 def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance: Array | float = 0.0) -> Array:
@@ -40,23 +41,63 @@ def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance:
     return roots
 
 
-def lowest(f: Functions, a: Array, b: Array, rounds: int = 10, sign_only: bool = False) -> tuple[Array, Array]:
-    """The place and value of each function's minimum, by repeated zooming; or just far enough to know its sign."""
-    places, least = np.empty(len(a)), np.empty(len(a))
-    which = np.arange(len(a))
-    for _ in range(rounds):
-        if not len(which):
+def may_vanish(x: Array, values: Array, kinked: Array | bool = False) -> Array:
+    """For each step along the last axis: whether the function changes sign there, or bends enough that it might."""
+    steps = np.diff(x)
+    slopes = np.diff(values) / np.where(kinked, np.nan, steps)
+    turns = np.abs(np.diff(slopes))
+    bend = np.zeros_like(slopes)
+    bend[..., 1:] = turns = np.where(turns < np.inf, turns, 0)
+    bend[..., :-1] = np.maximum(bend[..., :-1], turns)
+    size = np.abs(values)
+    return np.diff(values < 0) | (np.minimum(size[..., 1:], size[..., :-1]) < bend * steps)
+
+
+def _may_turn(values: Array) -> Array:
+    """For each of equal steps: whether the slope changes sign beside it, or sinks so that it might between samples."""
+    rises = np.diff(values)
+    rises = np.column_stack([2 * rises[:, 0] - rises[:, 1], rises, 2 * rises[:, -1] - rises[:, -2]])
+    flips, size = np.diff(rises < 0), np.abs(rises)
+    before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
+    sinks = np.pad((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after)), ((0, 0), (1, 1)))
+    return flips[:, :-1] | flips[:, 1:] | sinks[:, :-2] | sinks[:, 1:-1] | sinks[:, 2:]
+
+
+def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[Array, Array]:
+    """Every sign change in each interval, with the interval's number. It is cut up until each part is monotone."""
+    cell, tolerance, most = np.arange(len(a)), 1e-14 * (b - a), 4 * len(a) + 100
+    brackets = []
+    for depth in range(_DEPTH + 1):
+        # A function that is mere rounding would be cut up without end.
+        done = (b - a < 64 * EPS * np.abs(a) + 1e-290) | (depth == _DEPTH or len(a) > most)
+        brackets.append([v[done & ((fa < 0) != (fb < 0))] for v in (cell, a, b, fa, fb)])
+        cell, a, b, fa, fb = (v[~done] for v in (cell, a, b, fa, fb))
+        if not len(a):
             break
+        x = np.linspace(a, b, _PARTS + 1, axis=1)
+        inner = f(x[:, 1:-1].ravel(), np.repeat(cell, _PARTS - 1)).reshape(len(a), -1)
+        values = np.column_stack([fa, inner, fb])
+        unsure = may_vanish(x, values) & _may_turn(values)
+        plain, (cell, a, b, fa, fb) = (
+            [cell[row], x[row, i], x[row, i + 1], values[row, i], values[row, i + 1]]
+            for row, i in map(np.nonzero, (np.diff(values < 0) & ~unsure, unsure))
+        )
+        brackets.append(plain)
+    cell, a, b, fa, fb = map(np.concatenate, zip(*brackets))
+    return cell, bracketed(lambda x, k: f(x, cell[k]), a, b, fa, fb, tolerance[cell])
+
+
+def lowest(f: Functions, a: Array, b: Array, rounds: int = 10) -> tuple[Array, Array]:
+    """The place and value of each function's minimum, by repeated zooming."""
+    rows = np.arange(len(a))
+    places = least = a
+    for _ in range(rounds if len(a) else 0):
         x = a[:, None] + (b - a)[:, None] * _ZOOM
-        values = f(x.ravel(), np.repeat(which, len(_ZOOM))).reshape(x.shape)
+        values = f(x.ravel(), np.repeat(rows, len(_ZOOM))).reshape(x.shape)
         values = np.where(np.isnan(values), np.inf, values)
-        rows, best = np.arange(len(which)), values.argmin(1)
-        left, right = np.maximum(best - 1, 0), np.minimum(best + 1, len(_ZOOM) - 1)
-        a, b, low = x[rows, left], x[rows, right], values[rows, best]
-        places[which], least[which] = x[rows, best], low
-        if sign_only:
-            unsure = (low >= 0) & (2 * low < np.maximum(values[rows, left], values[rows, right]))
-            a, b, which = a[unsure], b[unsure], which[unsure]
+        best = values.argmin(1)
+        a, b = x[rows, np.maximum(best - 1, 0)], x[rows, np.minimum(best + 1, len(_ZOOM) - 1)]
+        places, least = x[rows, best], values[rows, best]
     return places, least
 
 
@@ -68,19 +109,15 @@ def spaced(x: Array) -> Array:
     return x[np.append(True, gaps > np.minimum(1e-7 * around, 1e-9 * np.abs(x[1:])))]
 
 
-def dips(x: Array, values: Array) -> tuple[Array, ...]:
-    """Indices, along the last axis less one, of samples beside which a function may cross zero twice unseen."""
-    size = np.abs(values)
-    before, here, after = size[..., :-2], size[..., 1:-1], size[..., 2:]
-    negative = values < 0
-    alike = (negative[..., :-2] == negative[..., 1:-1]) & (negative[..., 2:] == negative[..., 1:-1])
-    found = np.nonzero(alike & (here < before) & (here <= after))
-    steps = np.diff(np.broadcast_to(x, values.shape)[found[:-1]], axis=-1) if values.ndim > 1 else np.diff(x)
-    rows = (np.arange(len(found[0])),) if values.ndim > 1 else ()
-    left, right = steps[(*rows, found[-1])], steps[(*rows, found[-1] + 1)]
-    low = here[found]
+def dips(x: Array, values: Array) -> tuple[Array, Array]:
+    """The row, and the column less one, of each sample beside which a function may cross zero twice unseen."""
+    size, negative = np.abs(values), values < 0
+    before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
+    alike = (negative[:, :-2] == negative[:, 1:-1]) & (negative[:, 2:] == negative[:, 1:-1])
+    found = row, i = np.nonzero(alike & (here < before) & (here <= after))
+    left, right, low = x[i + 1] - x[i], x[i + 2] - x[i + 1], here[found]
     # A convex function stays above each chord's extension.
     fall = np.maximum((before[found] - low) * right / left, (after[found] - low) * left / right)
     keep = (low < 2 * fall) & (np.maximum(before[found], after[found]) - low > 1e-9 * low)
     keep &= np.minimum(left, right) > 1e-12 * np.maximum(left, right)  # else this is a kink, sampled on both sides
-    return tuple(index[keep] for index in found)
+    return row[keep], i[keep]

@@ -17,7 +17,7 @@ from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.line import kinks_of
 from numeric.model import Independent, Model, MultiNormal, beside
 from numeric.quadrature import integrate
-from numeric.roots import bracketed, dips, lowest, spaced
+from numeric.roots import all_roots, may_vanish, spaced
 from numeric.survey import outer_cuts
 
 _SCORES = np.array([0.4, 0.8, 1.3, 1.9, 2.6, 3.5, 4.7, 6.5, 9, 14, 23, 39])
@@ -74,8 +74,8 @@ class Slicer:
         columns = [np.broadcast_to(fixed, (len(base), len(fixed)))]
         for k, part in enumerate(self.normals, 1):
             _, centre, sd = part.along(base, self.axis)
-            # Staggered, or two classes that are alike along the line would sample the same points.
-            columns.append(centre[:, None] + sd * (scores + 0.4 * (0.618034 * k % 1 - 0.5)))
+            # Staggered by steps in no rational ratio: a point that is sampled twice hides a dip beside it.
+            columns.append(centre[:, None] + sd * (scores + 0.2 * math.sin(k * k)))
         return np.sort(np.concatenate(columns, 1), 1)
 
     def _quadratic_roots(self, decider: Weighted, base: Array) -> tuple[Array, Array]:
@@ -94,17 +94,13 @@ class Slicer:
             return self.decider.margin(self._points(base[line], x), which)
 
         values = self.decider.margins(self._points(np.repeat(base, t.shape[1], 0), t.ravel())).reshape(-1, *t.shape)
-        which, line, i = np.nonzero(np.diff(values < 0))
-        brackets = [(which, line, t[line, i], t[line, i + 1], values[which, line, i], values[which, line, i + 1])]
-        which, line, i = dips(t[None], values)
-        if len(i):
-            side = np.where(values[which, line, i] < 0, -1, 1)
-            x, low = lowest(lambda x, k: side[k] * margin(line[k], which[k], x), t[line, i], t[line, i + 2], 8, True)
-            for end in (i, i + 2):
-                bracket = which, line, t[line, end], x, values[which, line, end], side * low
-                brackets.append(tuple(column[low < 0] for column in bracket))  # type: ignore[arg-type]
-        which, line, a, b, fa, fb = map(np.concatenate, zip(*brackets))
-        return line, bracketed(lambda x, k: margin(line[k], which[k], x), a, b, fa, fb, 1e-14 * np.abs(b - a))
+        unsure = may_vanish(t, values, np.diff(np.searchsorted(self.kinks, t)) > 0)
+        if isinstance(self.decider, Weighted) and self.decider.count > 1:
+            unsure &= self.decider.contested(values[..., 1:], unsure)
+        which, line, i = np.nonzero(unsure)
+        ends = t[line, i], t[line, i + 1], values[which, line, i], values[which, line, i + 1]
+        cell, roots = all_roots(lambda x, k: margin(line[k], which[k], x), *ends)
+        return line[cell], roots
 
     def cells(self, base: Array) -> Cells:
         if isinstance(self.decider, Weighted) and self.quadratic:
