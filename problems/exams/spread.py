@@ -9,8 +9,9 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from tqdm import tqdm
 
 ALONE_SECONDS = 0.7
 MOST_WORKERS = 4  # each holds its own solver, and so its own memory
+_RARELY = 50_000  # SymPy makes many small objects and few cycles; looking for those often takes a tenth of the time
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -38,7 +40,9 @@ def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) ->
     jobs = iter(jobs)
     start = time.perf_counter()
     for job in jobs:
-        yield work(job)
+        with _collecting_rarely():
+            outcome = work(job)
+        yield outcome
         if workers > 1 and time.perf_counter() - start > ALONE_SECONDS:
             break
     upcoming = list(islice(jobs, 3))
@@ -61,9 +65,18 @@ def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) ->
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # SymPy makes many small objects and few cycles; looking for those often takes a tenth of the time.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(_RARELY)
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    before = gc.get_threshold()
+    gc.set_threshold(_RARELY)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _end_with_parent() -> None:

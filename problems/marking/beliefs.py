@@ -7,18 +7,21 @@ discriminant of a class with another covariance and another weight in place of i
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
+from flint import arb
 from sympy import Expr, Rational, S, exp, log, pi, sqrt
 
-from derive.balls import to_float
+from derive.balls import ball, to_float
 from derive.families import Exponential, Laplace, Normal, Uniform
 from derive.model import Model
-from derive.multivariate import Independent, MultiNormal, diagonal, normal_fit
+from derive.multivariate import Independent, MultiNormal, Rows, Vector, diagonal, normal_fit
+from derive.parabolas import BITS, Parabola
 from derive.rules import Typed
+from derive.setting import zero_one
 from problems.problem import Problem
 
 SCORED = frozenset(
@@ -40,29 +43,53 @@ _SPREAD |= {"mean_distance", "bhattacharyya_bound", "chernoff_bound", "auc", "fe
 
 
 _fit = lru_cache(maxsize=256)(normal_fit)  # it keeps its determinant and inverse
+_zero_one = lru_cache(maxsize=16)(zero_one)
 
 
-@dataclass(frozen=True)
-class Belief:
-    """A problem as a student took it, with the multiples that they gave to the terms of each discriminant."""
+class Belief(NamedTuple):
+    """A problem's data as a student took them, with the multiples that they gave to the terms of each discriminant."""
 
-    problem: Problem
+    models: tuple[Model, ...]
+    priors: Vector
+    loss: Rows
     distance: Expr = S.One
     determinant: Expr = S.One
     inverted: bool = True
     base_ten: bool = False
 
+    @classmethod
+    def of(cls, problem: Problem) -> Belief:
+        return cls(problem.models, problem.priors, problem.loss)
+
     @property
     def is_data(self) -> bool:
-        return self == Belief(self.problem)
+        return self == Belief(self.models, self.priors, self.loss)
 
-    def stated(self) -> Problem:
-        """The problem whose right solution this is."""
-        if self.is_data:
-            return self.problem
-        problem = self.problem
-        models, weights = zip(*map(self._class, problem.models, problem.priors, range(len(problem.models))))
-        return replace(problem, models=models, priors=weights)
+    def stated(self, problem: Problem) -> Problem:
+        """The problem whose right solution this is. Its priors are weights, which need not add up to 1."""
+        models, weights = self.models, self.priors
+        if not self.is_data:
+            models, weights = zip(*map(self._class, models, weights, range(len(models))))
+        return replace(problem, models=models, priors=weights, loss=self.loss)
+
+    def _cost(self, k: int) -> Expr:
+        """What is lost by deciding against class k, of two."""
+        return self.loss[1 - k][k] - self.loss[k][k] if len(self.loss) == len(self.models) == 2 else S.One
+
+    def parabolas(self, with_losses: bool) -> list[Parabola] | None:
+        """The discriminants of normal classes on a line; None if the losses do more than weigh each class."""
+        if with_losses and not (len(self.loss) == len(self.models) == 2 or self.loss == _zero_one(len(self.models))):
+            return None
+        found = []
+        for k, model in enumerate(self.models):
+            assert isinstance(model, Normal)
+            weight = ball(self.priors[k], BITS) * (ball(self._cost(k), BITS) if with_losses else 1)
+            height = weight.log() - ball(self.determinant, BITS) * ball(model.variance, BITS).log() / 2
+            if not height.is_finite():
+                return None
+            variance = model.variance if self.distance is S.One else model.variance / self.distance
+            found.append(Parabola(model.mean, variance, height / arb(10).log() if self.base_ten else height))
+        return found
 
     def _class(self, model: Model, prior: Expr, k: int) -> tuple[Model, Expr]:
         changed, height = model, _height(model)
@@ -75,8 +102,7 @@ class Belief:
             height *= fit.determinant ** ((1 - self.determinant) / 2)
         weight = prior * height
         if self.base_ten:
-            loss = self.problem.loss
-            cost = loss[1 - k][k] - loss[k][k] if len(loss) == len(self.problem.models) == 2 else S.One
+            cost = self._cost(k)
             return changed, as_decimal(exp(log(weight * cost) / log(10))) / cost / _height(changed)
         return changed, weight / _height(changed)
 
@@ -105,6 +131,19 @@ def _with_covariance(model: Model, rows: Sequence[Sequence[Expr]]) -> Model:
     return replace(model, covariance=tuple(map(tuple, rows)))  # type: ignore[call-arg]
 
 
+def _squared(variance: Expr) -> Expr:
+    return variance**2
+
+
+def _kept(variance: Expr) -> Expr:
+    return variance
+
+
+def _raised(variance: Expr) -> Expr:
+    return variance + 1
+
+
+@lru_cache(maxsize=256)
 def _variances(model: Model, change: Callable[[Expr], Expr], uncorrelate: bool = False) -> Model:
     if isinstance(model, Independent):
         return Independent(tuple(_variances(each, change) for each in model.components))
@@ -121,14 +160,11 @@ Change = Callable[[Belief], Belief]
 def changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
     """The slips on the way in that this problem gives room for, the commonest first."""
 
-    def data(**fields: Any) -> Change:
-        return lambda belief: replace(belief, problem=replace(belief.problem, **fields))
+    def taking(**fields: Any) -> Change:
+        return lambda belief: belief._replace(**fields)
 
     def each_model(change: Callable[[Model], Model]) -> Change:
-        return lambda belief: data(models=tuple(map(change, belief.problem.models)))(belief)
-
-    def terms(**fields: Any) -> Change:
-        return lambda belief: replace(belief, **fields)
+        return lambda belief: belief._replace(models=tuple(map(change, belief.models)))
 
     classes, models, rule = len(problem.priors), problem.models, problem.rule.name
     by_rule = quantity in RULED
@@ -144,44 +180,43 @@ def changes(problem: Problem, quantity: str) -> Iterator[tuple[str, Change]]:
         "chernoff_bound",
     )
     if uses_priors and not problem.posteriors:
-        yield "ignored-priors", data(priors=(Rational(1, classes),) * classes)
+        yield "ignored-priors", taking(priors=(Rational(1, classes),) * classes)
         for i, j in combinations(range(classes if classes < 5 else 0), 2):
-            yield "swapped-priors", data(priors=tuple(problem.priors[{i: j, j: i}.get(k, k)] for k in range(classes)))
+            yield "swapped-priors", taking(priors=tuple(problem.priors[{i: j, j: i}.get(k, k)] for k in range(classes)))
     normal = [each for each in models if isinstance(each, (Normal, MultiNormal))]
     if quantity in _SPREAD and not (rule == "euclidean" and quantity not in SCORED):
         if problem.fitted:
             estimates = problem.fitted.estimates
             other = replace(estimates, divisor="n" if estimates.divisor != "n" else "n-1")
-            yield "wrong-divisor", lambda belief: data(models=tuple(other.models))(belief)
-        if any(_variances(each, lambda variance: variance + 1) != each for each in models):
-            yield "variance-as-sd", each_model(lambda model: _variances(model, lambda variance: variance**2))
+            yield "wrong-divisor", lambda belief: taking(models=tuple(other.models))(belief)
+        if any(_variances(each, _raised) != each for each in models):
+            yield "variance-as-sd", each_model(lambda model: _variances(model, _squared))
             yield "sd-as-variance", each_model(lambda model: _variances(model, sqrt))
-        if any(_variances(each, lambda variance: variance, True) != each for each in normal):
-            yield "ignored-correlation", each_model(lambda model: _variances(model, lambda variance: variance, True))
+        if any(_variances(each, _kept, True) != each for each in normal):
+            yield "ignored-correlation", each_model(lambda model: _variances(model, _kept, True))
         if normal and problem.dimension > 1 and quantity != "covariances":
             yield (
                 "covariance-not-inverted",
                 each_model(lambda m: _with_covariance(m, m.precision) if isinstance(m, MultiNormal) else m),
             )
     if weighed and normal:
-        yield "dropped-determinant", terms(determinant=S.Zero)
-        yield "dropped-half", terms(distance=S(2))
-        yield "dropped-half", terms(determinant=S(2))
-        yield "dropped-half", terms(distance=S(2), determinant=S(2))
+        yield "dropped-determinant", taking(determinant=S.Zero)
+        yield "dropped-half", taking(distance=S(2))
+        yield "dropped-half", taking(determinant=S(2))
+        yield "dropped-half", taking(distance=S(2), determinant=S(2))
         if problem.dimension > 1:
-            yield "covariance-not-inverted", terms(inverted=False)
+            yield "covariance-not-inverted", taking(inverted=False)
     by_logarithms = models and all(
         isinstance(each, (Normal, MultiNormal, Uniform, Exponential, Laplace)) for each in models
     )
     if weighed and by_logarithms and quantity not in ("posteriors", "conditional_risks"):
-        yield "log-base-10", terms(base_ten=True)
+        yield "log-base-10", taking(base_ten=True)
     square = problem.loss[: len(problem.loss) - problem.reject]
     if (
         problem.costs != "zero-one"
         and len(square) == classes
         and (by_rule or quantity in ("conditional_risks", "likelihood_threshold"))
     ):
-        yield "transposed-loss", data(loss=(*zip(*square), *problem.loss[classes:]))
+        yield "transposed-loss", taking(loss=(*zip(*square), *problem.loss[classes:]))
         if not (problem.reject or problem.setting.named_actions) and quantity != "conditional_risks":
-            zero_one = tuple(tuple(S(int(r != k)) for k in range(classes)) for r in range(classes))
-            yield "ignored-loss", data(loss=zero_one)
+            yield "ignored-loss", taking(loss=_zero_one(classes))

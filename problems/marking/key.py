@@ -8,6 +8,7 @@ from sympy import And, Basic, Eq, Expr, Not, Or, Piecewise, S
 
 from derive.balls import narrow_ball, uncertainty
 from derive.notation import is_tidy
+from derive.special import INFINITIES
 from problems.problem import Problem
 from problems.quantities import forms
 from problems.quantities.checking import leaves
@@ -17,7 +18,7 @@ _DIGITS = 6
 
 
 def _number(value: Expr, digits: int) -> str:
-    if value.is_infinite:
+    if value in INFINITIES:
         return "inf" if value > 0 else "-inf"
     if value.is_Rational and is_tidy(value) and max(abs(value.p), value.q) < 10**9:
         decimal = f"{float(value):.9g}"

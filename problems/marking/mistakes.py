@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
-from sympy import Add, Expr, Not, S, log
+from sympy import Add, Expr, Not, S
 
+from derive.estimates import Approximate
 from problems.errors import InputError
-from problems.marking.beliefs import RULED, SCORED, Belief, Change, as_decimal, changes
-from problems.marking.own_rule import rescored
-from problems.marking.slipped import Slipped, is_on_line
+from problems.marking.beliefs import RULED, SCORED, Belief, Change, changes
+from problems.marking.own_rule import line_of
+from problems.marking.slipped import Slipped, is_on_line, slipped
 from problems.problem import Problem
 from problems.quantities import forms
 from problems.quantities.checking import leaves
@@ -43,8 +45,15 @@ _COMPLEMENTED = SCORED - {"risk", "reject_rate"} | {"auc", "least_favourable_pri
 _COMPLEMENTED |= {"resubstitution_error", "cv_error", "posteriors"}
 
 
-def _mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
-    return [_mapped(each, change) for each in tree] if isinstance(tree, (list, tuple)) else change(tree)
+def _complement(chance: Expr) -> Expr:
+    if isinstance(chance, Approximate):  # SymPy's subtraction would cost more than the estimate did
+        return Approximate(1 - chance.value, chance.error + 6e-17 * (chance.value < 0.5))
+    return 1 - chance
+
+
+def _swapped(decision: Any, other: dict[str, str]) -> Any:
+    """A tie of the two decisions stays one."""
+    return other[decision] if isinstance(decision, str) else decision
 
 
 def _results(problem: Problem, tree_of: Callable[[str], Any], quantity: str) -> Iterator[tuple[str, Any]]:
@@ -54,19 +63,19 @@ def _results(problem: Problem, tree_of: Callable[[str], Any], quantity: str) -> 
         return
     other = dict(zip(problem.actions, reversed(problem.actions))) if len(problem.actions) == 2 else None
     if quantity in _COMPLEMENTED:
-        yield "complement", _mapped(tree, lambda chance: 1 - chance)
+        yield "complement", forms.mapped(tree, _complement)
     if quantity in ("error", "accuracy") and not problem.reject and (confusion := tree_of("confusion")):
         total = Add(*[row[k] for r, row in enumerate(confusion) for k in range(len(row)) if k != r])
         for error in (total, total / len(confusion)):
-            yield "unweighted-error", error if quantity == "error" else 1 - error
+            yield "unweighted-error", error if quantity == "error" else _complement(error)
     if quantity == "boundary":
         yield "reversed-inequality", -tree
     if quantity == "boundaries":
         yield "reversed-inequality", {key: -each for key, each in tree.items()}
     if quantity == "decisions" and other:
-        yield "reversed-inequality", [other[each] if isinstance(each, str) else each for each in tree]
+        yield "reversed-inequality", [_swapped(each, other) for each in tree]
     if quantity == "regions" and other:
-        yield "reversed-inequality", [{**each, "class": _mapped(each["class"], other.get)} for each in tree]
+        yield "reversed-inequality", [{**each, "class": _swapped(each["class"], other)} for each in tree]
     elif quantity == "regions" and problem.dimension > 1:
         yield "reversed-inequality", [{**each, "where": Not(each["where"])} for each in tree]
     if quantity == "thresholds" and len(tree) > 1:
@@ -100,76 +109,57 @@ class Trail:
     def __init__(self, solution: Solution, quantity: str) -> None:
         self.solution, self.quantity, self.problem = solution, quantity, solution.problem
         self.changes = list(changes(self.problem, quantity))
-        self._shifts: dict[Slipped, Expr] = {}  # what scaling the weights took from each score
         self._harmless: dict[int, bool] = {}
         self._found: dict[int, list[tuple[str, Any]]] = {}
 
-    def _unscaled(self, solved: Slipped) -> Any:
-        tree = solved[self.quantity]
-        shift = self._shifts.get(solved, 0)
-        return _mapped(tree, lambda score: score + shift) if self.quantity == "scores" else tree
-
-    def _slipped(self, stated: Problem, rule_only: bool) -> Slipped:
-        """Kept on the solution, since its quantities share them."""
-        kept = self.solution.__dict__.setdefault("_slipped", {})
-        key = (stated.models, stated.priors, stated.loss, rule_only)
-        if key not in kept:
-            if rule_only:
-                kept[key] = Slipped(self.solution, Solution(self.problem, stated))
-            else:
-                own = Solution(stated)
-                shares_rule = self.quantity in SCORED and is_on_line(stated)
-                kept[key] = Slipped(own, self._slipped(stated, True).rule if shares_rule else own)
-        return kept[key]
-
-    def _solved(self, *steps: Change) -> Iterator[Slipped]:
-        belief = Belief(self.problem)
+    def _believing(self, *steps: Change) -> Slipped:
+        belief = Belief.of(self.problem)
         for change in steps:
             belief = change(belief)
-        # A wrong rule may be scored against the true classes, or the wrong data may be used to the end.
-        ways = [True] * (self.quantity in RULED) + [False] * (
-            self.quantity not in RULED or (self.quantity in SCORED and belief.is_data)
-        )
-        for rule_only in ways:
+        return slipped(self.solution, belief)
+
+    def _solved(self, *steps: Change) -> Iterator[tuple[Any, Callable[[str], Any]]]:
+        """Each answer that these slips lead to, and where the other quantities then come from."""
+        student = self._believing(*steps)
+        ways: list[Callable[[str], Any]] = [student.by_rule if self.quantity in RULED else student.on_the_way]
+        if self.quantity in SCORED and student.belief.is_data:  # the wrong data may be used to the end
+            ways.append(partial(student.by_rule, data=student))
+        for tree_of in ways:
             try:
-                stated = belief.stated()
-                if not (rule_only or belief.is_data):  # as priors, the weights must add up to 1
-                    weights = tuple(map(as_decimal, stated.priors))
-                    stated = replace(stated, priors=tuple(each / Add(*weights) for each in weights))
-                solved = self._slipped(stated, rule_only)
-                solved[self.quantity]
+                tree = tree_of(self.quantity)
             except (InputError, ArithmeticError, ValueError):  # the slip leads to no answer at all
                 continue
-            if self.quantity == "scores" and not belief.is_data:
-                self._shifts[solved] = log(Add(*weights))
-            yield solved
+            yield tree, tree_of
 
     def _singles(self) -> Iterator[tuple[str, Any]]:
         yield from _results(self.problem, lambda name: self.solution[name].tree, self.quantity)
         for name, change in self.changes:
-            yield from ((name, self._unscaled(solved)) for solved in self._solved(change))
+            yield from ((name, tree) for tree, _ in self._solved(change))
         for name, change in self.changes if self.quantity in SCORED else ():
-            belief = change(Belief(self.problem))
-            if belief.is_data and name != "ignored-priors":  # the right rule, scored with the wrong data
+            student = self._believing(change)
+            if student.belief.is_data and name != "ignored-priors":  # the right rule, scored with the wrong data
                 with suppress(InputError):
-                    yield name, Slipped(Solution(belief.problem), self.solution)[self.quantity]
+                    yield name, self._believing().by_rule(self.quantity, student)
         if is_on_line(self.problem) and self.quantity in SCORED | {"decisions"}:
             for name, regions in _results(self.problem, lambda name: self.solution[name].tree, "regions"):
-                if name == "missing-threshold":
-                    yield name, rescored(self.solution, regions, self.quantity)
+                if name == "missing-threshold" and (line := line_of(self.solution.witness, regions)):
+                    yield name, line.result(self.quantity)
 
     def _pairs(self) -> Iterator[tuple[str, Any]]:
-        harmful = {name for name, tree in self.answers(1) if not self.is_right(tree)}
+        harmful: set[str] = set()
+        for name, tree in self.answers(1):
+            if name not in harmful and name in dict(self.changes) and not self.is_right(tree):
+                harmful.add(name)
         steps = [(name, change) for name, change in self.changes if name in harmful]
         for name, change in steps:
-            for solved in self._solved(change):
-                later = _results(self.problem, solved.__getitem__, self.quantity)
+            for _, tree_of in self._solved(change):
+                later = _results(self.problem, tree_of, self.quantity)
                 yield from ((f"{name}+{second}", tree) for second, tree in later)
         # Only the commonest way of making each slip is paired.
         steps = [each for at, each in enumerate(steps) if not at or each[0] != steps[at - 1][0]]
         for (first, one), (second, other) in combinations(steps, 2):
             if first != second and {first, second} not in _EXCLUSIVE:
-                yield from ((f"{first}+{second}", self._unscaled(each)) for each in self._solved(one, other))
+                yield from ((f"{first}+{second}", tree) for tree, _ in self._solved(one, other))
 
     def answers(self, slips: int) -> list[tuple[str, Any]]:
         """The trees that one slip gives, or a pair."""

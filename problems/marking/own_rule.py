@@ -5,15 +5,20 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from flint import arb
+from scipy.special import ndtr
 from sympy import Add, Expr, Gt, Mul, Rational, S
 
 from derive.balls import to_float
 from derive.estimates import Approximate
+from derive.families import Normal
+from derive.model import Model
 from derive.rules import Typed
+from numeric.estimate import Array
 from problems.errors import InputError
 from problems.marking.evaluate import side
 from problems.marking.formulas import true_values
@@ -25,7 +30,7 @@ from problems.marking.surfaces import Surface
 from problems.quantities.quantity import is_normal
 from problems.read.expression import to_condition, to_expression
 from problems.solution import Solution
-from problems.witness import error_counts
+from problems.witness import Witness, error_counts, model
 
 _MOST_THRESHOLDS = 8
 _RATES = {"false_alarm_rate": (1, 0), "miss_rate": (0, 1), "detection_rate": (1, 1)}
@@ -45,41 +50,60 @@ def scored(solution: Solution, rule: Typed, quantity: str) -> Any:
         return None
 
 
-def scored_on_line(solution: Solution, cuts: Sequence[float], decisions: Sequence[str], quantity: str) -> Any:
-    """The same for one continuous feature, in floats: every student of a class may have thresholds of their own."""
-    problem, witness = solution.problem, solution.witness
-    ends = [-np.inf, *cuts, np.inf]
-    stretches = list(zip(itertools.pairwise(ends), decisions))
-    if quantity == "regions":
-        return [{"from": exact(low), "to": exact(high), "class": name} for (low, high), name in stretches]
-    if quantity == "decisions":
-        touching = [[name for (low, high), name in stretches if low <= x <= high] for x in witness.points]
-        return [each[0] if len(set(each)) == 1 else each for each in touching]
-    chosen = np.equal.outer(problem.actions, decisions)
-    with np.errstate(all="ignore"):
-        masses = [model.mass(np.array(ends[:-1]), np.array(ends[1:]))[0] for model in witness.models]
-    confusion = chosen @ np.transpose(masses)
-    joint = confusion * witness.priors
-    if quantity == "confusion":
-        return [list(map(estimated, row)) for row in confusion]
-    if quantity in _RATES:
-        return estimated(confusion[_RATES[quantity]])
-    if quantity == "error":
-        return estimated((joint * error_counts(problem.setting)).sum())
-    totals = {"risk": (joint * witness.loss).sum(), "reject_rate": joint[-1].sum() * problem.reject}
-    return estimated(joint.trace() if quantity == "accuracy" else totals[quantity])
+def regions_of(cuts: Sequence[Expr], decisions: Sequence[str]) -> list[dict[str, Any]]:
+    stretches = itertools.pairwise([S.NegativeInfinity, *cuts, S.Infinity])
+    return [{"from": low, "to": high, "class": name} for (low, high), name in zip(stretches, decisions)]
+
+
+class Line:
+    """A rule on one continuous feature, scored in floats: every student of a class may have thresholds of their own."""
+
+    def __init__(self, witness: Witness, cuts: Sequence[float], decisions: Sequence[str]) -> None:
+        self.witness, self.cuts, self.decisions = witness, cuts, decisions
+        self.ends = np.array([-np.inf, *cuts, np.inf])
+
+    @cached_property
+    def confusion(self) -> Array:
+        chosen = [[name == action for name in self.decisions] for action in self.witness.problem.actions]
+        with np.errstate(all="ignore"):
+            return np.array(chosen) @ np.transpose([_masses(each, self.ends) for each in self.witness.problem.models])
+
+    def result(self, quantity: str) -> Any:
+        witness, problem = self.witness, self.witness.problem
+        if quantity == "regions":
+            return regions_of(list(map(exact, self.cuts)), self.decisions)
+        if quantity == "decisions":
+            stretches = list(zip(itertools.pairwise(self.ends), self.decisions))
+            touching = [[name for (low, high), name in stretches if low <= x <= high] for x in witness.points]
+            return [each[0] if len(set(each)) == 1 else each for each in touching]
+        if quantity == "confusion":
+            return [list(map(estimated, row)) for row in self.confusion]
+        if quantity in _RATES:
+            return estimated(self.confusion[_RATES[quantity]])
+        joint = self.confusion * witness.priors
+        if quantity == "accuracy":
+            return estimated(joint.trace())
+        if quantity == "reject_rate":
+            return estimated(joint[-1].sum() * problem.reject)
+        return estimated((joint * (error_counts(witness.setting) if quantity == "error" else witness.loss)).sum())
+
+
+def _masses(stated: Model, ends: Array) -> Array:
+    if isinstance(stated, Normal):  # its numeric twin integrates, so as to be an independent check
+        z = (ends - to_float(stated.mean)) / to_float(stated.variance) ** 0.5
+        return np.where(z[:-1] > 0, -np.diff(ndtr(-z)), np.diff(ndtr(z)))
+    return model(stated).mass(ends[:-1], ends[1:])[0]
 
 
 def estimated(value: float) -> Expr:
     return Approximate(float(value), 1e-10 * abs(float(value))) if value > 1e-290 or value < 0 else S.Zero
 
 
-def rescored(solution: Solution, regions: Sequence[dict[str, Any]], quantity: str) -> Any:
-    """Of regions on the line, as the solver gives them."""
+def line_of(witness: Witness, regions: Sequence[dict[str, Any]]) -> Line | None:
+    """Of regions as the solver gives them; None if they decide at random."""
     if not all(isinstance(each["class"], str) for each in regions):
         return None
-    cuts = [to_float(each["from"]) for each in regions[1:]]
-    return scored_on_line(solution, cuts, [each["class"] for each in regions], quantity)
+    return Line(witness, [to_float(each["from"]) for each in regions[1:]], [each["class"] for each in regions])
 
 
 def _names(scope: Scope) -> dict[str, Expr]:
@@ -127,7 +151,7 @@ def _by_thresholds(reading: Thresholds, solution: Solution, quantity: str) -> It
     cuts = [float(each.value) for each in reading.values]
     for order in orders if 1 < count <= _MOST_THRESHOLDS + 1 and np.isfinite(cuts).all() else ():
         if all(isinstance(name, str) for name in order):
-            yield scored_on_line(solution, cuts, order, quantity)
+            yield Line(solution.witness, cuts, order).result(quantity)
 
 
 def _by_regions(reading: Regions, solution: Solution, quantity: str) -> Iterator[Any]:
@@ -135,7 +159,7 @@ def _by_regions(reading: Regions, solution: Solution, quantity: str) -> Iterator
     rest = next((at for at in range(len(actions)) if at not in inner.conditions), len(actions) - 1)
     if isinstance(inner, Intervals):
         decisions = [actions[each[0] if each else rest] for each in inner.claims]
-        yield scored_on_line(solution, [float(cut.value) for cut in inner.cuts], decisions, quantity)
+        yield Line(solution.witness, [float(cut.value) for cut in inner.cuts], decisions).result(quantity)
         return
     # A region with several surfaces would need a long simulation.
     surfaces = list(inner.surfaces.values()) if isinstance(inner, Inequalities) else []

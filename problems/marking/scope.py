@@ -15,6 +15,7 @@ from derive.balls import ball, to_float
 from derive.cases import substituted
 from derive.discriminants import support
 from derive.errors import Refusal
+from derive.estimates import Approximate
 from derive.model import Model
 from derive.notation import Labelled, tex
 from problems.marking.decimals import NEAR, Standards
@@ -106,14 +107,14 @@ class Scope:
         return self.names_at(self.unknowns)
 
     def true(self, number: Expr) -> arb:
-        if number not in self.memory:
+        if (known := self.memory.get(number)) is None:
             closed = number.xreplace(self.sample) if self.sample else number
-            for bits in (BITS, 1024, 4096):
+            for bits in (BITS,) if isinstance(closed, Approximate) else (BITS, 1024, 4096):
                 value = ball(closed, bits)
                 if value.is_exact() or value.rel_accuracy_bits() > 160:
                     break
-            self.memory[number] = settled(value) if value.rad() < 1e-300 else value
-        return self.memory[number]
+            known = self.memory[number] = settled(value) if value.rad() < 1e-300 else value
+        return known
 
     def at(self, formula: Expr, point: Point) -> arb:
         return true_value(formula, self.symbols_at(point))
