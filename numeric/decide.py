@@ -207,13 +207,19 @@ class Weighted(Decider):
             best = np.where(margin_of(self.pair_number[best, challenger]) < 0, challenger, best)
         return best
 
+    def _beaten(self, negative: Array, sure: Array) -> Array:
+        """Whether each action surely loses to another, given the sign of each margin and where that is sure."""
+        beaten = np.zeros((self.actions, *negative.shape[1:]), bool)
+        for (r, s), behind, certain in zip(self.pairs, negative, sure):
+            beaten[r] |= certain & behind
+            beaten[s] |= certain & ~behind
+        return beaten
+
     def contested(self, margins: Array, unsure: Array) -> Array:
-        """Where a pair's margin matters: neither of its actions is surely beaten."""
-        beaten = np.zeros((self.actions, *margins.shape[1:]), bool)
-        for (r, s), negative, sure in zip(self.pairs, margins < 0, ~unsure):
-            beaten[r] |= sure & negative
-            beaten[s] |= sure & ~negative
-        return ~beaten[np.array(self.pairs)].any(1)
+        """For the steps between points: whether the decision changes there, or both actions of a pair might win."""
+        negative = margins < 0
+        changes = np.diff(self._beaten(negative, np.ones(self.count, bool))).any(0)
+        return changes | ~self._beaten(negative[..., 1:], ~unsure)[np.array(self.pairs)].any(1)
 
     def decide(self, x: Array) -> Array:
         if all(model.discrete for model in self.models):
@@ -226,11 +232,7 @@ class Weighted(Decider):
         """Whether each action is, within rounding, beaten by no other: (actions, n)."""
         margins, noise = self.bounded(x)
         clear = (np.abs(margins) > noise) | np.isinf(margins)
-        unbeaten = np.ones((self.actions, len(x)), bool)
-        for (r, s), margin, sure in zip(self.pairs, margins, clear):
-            unbeaten[r] &= ~(sure & (margin < 0))
-            unbeaten[s] &= ~(sure & (margin > 0))
-        return unbeaten
+        return ~self._beaten(margins < 0, clear)
 
 
 def zero_one(classes: int, actions: int) -> Array:

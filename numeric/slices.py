@@ -8,11 +8,12 @@ sequence of decisions changes.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from numeric.decide import Decider, Weighted
+from numeric.decide import Decider, Weighted, zero_one
 from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.line import kinks_of
 from numeric.model import Independent, Model, MultiNormal, beside
@@ -34,6 +35,11 @@ class Cells:
     low: Array
     high: Array
     winner: Array
+
+    @cached_property
+    def rank(self) -> Array:
+        """Each cell's place on its line."""
+        return np.arange(len(self.line)) - np.searchsorted(self.line, self.line)
 
 
 def sliceable(models: Sequence[Model]) -> bool:
@@ -78,6 +84,24 @@ class Slicer:
             columns.append(centre[:, None] + sd * (scores + 0.2 * math.sin(k * k)))
         return np.sort(np.concatenate(columns, 1), 1)
 
+    @cached_property
+    def _likeliest(self) -> "Slicer | None":
+        rule = self.decider
+        if not isinstance(rule, Weighted) or rule.simple:
+            return None
+        classes = len(rule.models)
+        return Slicer(Weighted(rule.models, rule.log_weights, zero_one(classes, classes)), self.truth, self.axis)
+
+    def _with_turns(self, base: Array, t: Array) -> Array:
+        """A margin between sums of densities turns sharply where another class becomes the likeliest."""
+        if self._likeliest is None:
+            return t
+        cells = self._likeliest.cells(base)
+        extra = np.tile(t[:, -1:, None], (1, cells.rank.max() + 1, 2))
+        turns = np.column_stack([cells.low, cells.low + (cells.high - cells.low) / 2])
+        extra[cells.line, cells.rank] = np.where(np.isfinite(turns), turns, t[cells.line, -1:])
+        return np.sort(np.hstack([t, extra[:, 1:].reshape(len(t), -1)]), 1)
+
     def _quadratic_roots(self, decider: Weighted, base: Array) -> tuple[Array, Array]:
         heights, centres, sds = map(np.array, zip(*(m.along(base, self.axis) for m in decider.models)))  # type: ignore[attr-defined]
         r, s = decider.classes
@@ -96,7 +120,7 @@ class Slicer:
         values = self.decider.margins(self._points(np.repeat(base, t.shape[1], 0), t.ravel())).reshape(-1, *t.shape)
         unsure = may_vanish(t, values, np.diff(np.searchsorted(self.kinks, t)) > 0)
         if isinstance(self.decider, Weighted) and self.decider.count > 1:
-            unsure &= self.decider.contested(values[..., 1:], unsure)
+            unsure &= self.decider.contested(values, unsure)
         which, line, i = np.nonzero(unsure)
         ends = t[line, i], t[line, i + 1], values[which, line, i], values[which, line, i + 1]
         cell, roots = all_roots(lambda x, k: margin(line[k], which[k], x), *ends)
@@ -107,7 +131,7 @@ class Slicer:
             t = self._scan(base, _SCORES[[0, -1]], self.grid[[0, -1]] if len(self.grid) else self.grid)
             line, roots = self._quadratic_roots(self.decider, base)
         else:
-            t = self._scan(base, _SCORES, self.grid)
+            t = self._with_turns(base, self._scan(base, _SCORES, self.grid))
             line, roots = self._scanned_roots(base, t)
         inside = (roots > t[line, 0]) & (roots < t[line, -1])
         line, low = np.append(np.arange(len(base)), line[inside]), np.append(t[:, 0], roots[inside])
@@ -132,8 +156,7 @@ class Slicer:
         codes = []
         for start in range(0, len(base), self.lines_at_once):
             cells = self.cells(base[start : start + self.lines_at_once])
-            rank = np.arange(len(cells.line)) - np.searchsorted(cells.line, cells.line)
-            codes.append(np.bincount(cells.line, np.sqrt(cells.winner + 2.0) * np.log(rank + 2.5)))
+            codes.append(np.bincount(cells.line, np.sqrt(cells.winner + 2.0) * np.log(cells.rank + 2.5)))
         return np.concatenate(codes)
 
     def _doubt(self, base: Array, cells: Cells, edge: Array) -> Array:
