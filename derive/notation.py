@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any
@@ -19,7 +19,9 @@ from derive.special import INFINITIES, Phi
 
 DIGITS = 6
 _LETTERS = {"lam": "lambda", "sig": "sigma", "eps": "epsilon"}
+ROUNDED = "\uff100"  # two digits, so that a marked number still ends as a number does
 _rounded: ContextVar[bool] = ContextVar("rounded", default=False)
+_marking: ContextVar[bool] = ContextVar("marking", default=False)
 
 
 class Labelled(Symbol):
@@ -123,13 +125,22 @@ class _Printer(LatexPrinter):
 
 
 @contextmanager
-def rounded_data(rounded: bool) -> Iterator[None]:
-    """While the data are themselves rounded, no long number is worth printing in full."""
-    token = _rounded.set(rounded)
+def _holding(switch: ContextVar[bool], value: bool) -> Iterator[None]:
+    token = switch.set(value)
     try:
         yield
     finally:
-        _rounded.reset(token)
+        switch.reset(token)
+
+
+def rounded_data(rounded: bool) -> AbstractContextManager[None]:
+    """While the data are themselves rounded, no long number is worth printing in full."""
+    return _holding(_rounded, rounded)
+
+
+def marked_rounding() -> AbstractContextManager[None]:
+    """Meanwhile every decimal that is not exact ends in ROUNDED, which the caller has to take out."""
+    return _holding(_marking, True)
 
 
 def tex(expression: Any) -> str:
@@ -172,15 +183,6 @@ def equals(expression: Expr, digits: int = DIGITS) -> str:
     if ending:
         return f"= {exact}" if ending == exact or expression.is_Integer else f"= {exact} = {ending}"
     return rf"= {exact} \approx {decimal(expression, digits)}"
-
-
-def after(sign: str, expression: Expr) -> str:
-    """The end of a chain. Once numbers have been rounded, it does not return to an exact form."""
-    return (
-        equals(expression)
-        if sign == "=" or not expression.is_number
-        else rf"\approx {decimal(expression, bounded=True)}"
-    )
 
 
 def monomial(product: Expr, x: Sequence[Symbol]) -> str:
@@ -239,6 +241,12 @@ def margin(value: float, error: float) -> Decimal:
 
 def decimal(number: Expr | float, digits: int = DIGITS, bounded: bool = False) -> str:
     """To so many significant digits, and never to more than are known. `bounded` adds a coarse estimate's margin."""
+    text = _decimal(number, digits, bounded)
+    exact = isinstance(number, Rational) and text == _terminating(number, digits)
+    return text + ROUNDED if _marking.get() and not exact and number not in INFINITIES else text
+
+
+def _decimal(number: Expr | float, digits: int, bounded: bool) -> str:
     value = number if isinstance(number, (int, float)) else to_float(number)
     error = 0.0 if isinstance(number, (int, float)) else uncertainty(number)
     if not isinstance(number, (int, float)) and not 1e-300 < abs(value) < 1e300 and not error:
@@ -265,8 +273,8 @@ def put(expression: Expr, write: Callable[[Expr], str] = given) -> str:
     return rf"\left({text}\right)" if loose else text
 
 
-def squared(expression: Expr) -> str:
-    text = given(expression)
+def squared(expression: Expr, write: Callable[[Expr], str] = given) -> str:
+    text = write(expression)
     return f"{text}^2" if re.fullmatch(r"[\d.]+|\\?[a-zA-Z]+(_\{\w+\})?", text) else rf"\left({text}\right)^2"
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import S
+from sympy import Expr, S
 
 from derive import notation
 from derive.bounds import EXPONENT, log_overlap, normal_exponent
 from derive.estimates import Approximate
-from derive.notation import brief, equals, put, relation
+from derive.notation import brief, equals, put
 from derive.roots import Root
-from derive.steps import Block, box, say, show
-from derive.telling.formulas import COVARIANCE, MEAN, SIGMA, T, result, short, sign_for
+from derive.steps import Block, box, remark, say, show
+from derive.telling.formulas import COVARIANCE, MEAN, SIGMA, T, result, short
 from derive.telling.lesson import Lesson, titled
 
 
@@ -24,6 +24,19 @@ def _overlap(lesson: Lesson, integrand: str) -> str:
     )
 
 
+def _bounded(lesson: Lesson) -> str:
+    return "P_e" if lesson.is_least_error else "P_e^*"
+
+
+def _bound(lesson: Lesson, value: Expr) -> Iterator[Block]:
+    yield box(rf"{_bounded(lesson)} \le {notation.approx(value)}")
+    if not lesson.is_least_error:
+        yield remark(
+            "$P_e^*$ is the error of the Bayes rule when all mistakes cost the same."
+            " The rule of this exercise is another one, and its error may exceed the bound."
+        )
+
+
 _NUMERIC = say("No closed form was found for this, so it is computed numerically.")
 
 
@@ -32,7 +45,10 @@ def bhattacharyya(lesson: Lesson) -> Iterator[Block]:
     found, (first, second) = lesson.bhattacharyya, lesson.setting.priors
     priors = rf"\sqrt{{{lesson.sub('P', 0)} {lesson.sub('P', 1)}}}"
     yield say(r"The Bayes error adds up the smaller of the two weighted densities, and $\min(a, b) \le \sqrt{ab}$. So")
-    yield show(rf"P_e \le {priors}\, \rho,\quad \rho = " + _overlap(lesson, rf"\sqrt{{{lesson.f(0)} {lesson.f(1)}}}"))
+    yield show(
+        rf"{_bounded(lesson)} \le {priors}\, @\rho,\quad @\rho = "
+        + _overlap(lesson, rf"\sqrt{{{lesson.f(0)} {lesson.f(1)}}}")
+    )
     if all(model.title == "normal" for model in lesson.setting.models):
         means, spreads = normal_exponent(lesson.fits[0], lesson.fits[1], S.Half)
         if len(lesson.setting.x) == 1:
@@ -47,34 +63,36 @@ def bhattacharyya(lesson: Lesson) -> Iterator[Block]:
                 rf" {c2} \rvert}}}}"
             )
         yield say(
-            r"For normal classes $\rho = e^{-k}$, where one term of $k$ comes from the means and one from the spreads:"
+            r"For normal classes $@\rho = e^{-@k}$, where one term of $@k$ comes from the means"
+            " and one from the spreads:"
         )
-        yield show(f"k = {letters}", f"{relation(means, spreads)} {brief(means)} + {put(spreads, brief)}")
+        yield show(f"@k = {letters}", f"= {brief(means)} + {put(spreads, brief)}")
     elif found.value.has(Approximate):
         yield _NUMERIC
-    yield show(result(r"\rho", found.overlap))
+    yield show(result(r"@\rho", found.overlap))
     product = rf"\sqrt{{{put(first, brief)} \cdot {put(second, brief)}}} \cdot {put(found.overlap, short)}"
-    yield show(rf"{priors}\, \rho {sign_for([found.overlap])} {product}")
-    yield box(rf"P_e \le {notation.approx(found.value)}")
+    yield show(rf"{priors}\, @\rho = {product}")
+    yield from _bound(lesson, found.value)
 
 
 @titled("The Chernoff bound")
 def chernoff(lesson: Lesson) -> Iterator[Block]:
     found, (first, second) = lesson.chernoff, lesson.setting.models
-    priors = f"{lesson.sub('P', 0)}^s {lesson.sub('P', 1)}^{{1-s}}"
-    yield say(r"For every $s$ from $0$ to $1$, $\min(a, b) \le a^s b^{1-s}$. So the Bayes error obeys")
+    priors = f"{lesson.sub('P', 0)}^@s {lesson.sub('P', 1)}^{{1-@s}}"
+    yield say(r"For every $@s$ from $0$ to $1$, $\min(a, b) \le a^@s b^{1-@s}$. So the Bayes error obeys")
     yield show(
-        rf"P_e \le {priors}\, \rho(s),\quad \rho(s) = " + _overlap(lesson, f"{lesson.f(0)}^s {lesson.f(1)}^{{1-s}}")
+        rf"{_bounded(lesson)} \le {priors}\, @\rho(@s),\quad @\rho(@s) = "
+        + _overlap(lesson, f"{lesson.f(0)}^@s {lesson.f(1)}^{{1-@s}}")
     )
     if found.value.has(Approximate):
         yield _NUMERIC
     else:
-        s = notation.Labelled("s", "s")
+        s = notation.Labelled("s", "@s")
         logarithm = log_overlap(first, second, lesson.setting.x[0], EXPONENT).xreplace({EXPONENT: s})
         if logarithm.count_ops() < 60:
-            yield show(rf"\ln \rho(s) {relation(logarithm)} {brief(logarithm)}")
+            yield show(rf"\ln @\rho(@s) = {brief(logarithm)}")
     where = "at an end of the range" if found.s in (0, 1) else "where its derivative is zero"
     closed = ", which has no closed form" if found.s.has(Root) and not found.s.has(Approximate) else ""
-    yield say(f"The logarithm of the bound is convex in $s$. Here it is least {where}{closed}:")
-    yield show(rf"s^* {equals(found.s)},\quad \rho(s^*) {equals(found.overlap)}")
-    yield box(rf"P_e \le {notation.approx(found.value)}")
+    yield say(f"The logarithm of the bound is convex in $@s$. Here it is least {where}{closed}:")
+    yield show(rf"@s^* {equals(found.s)},\quad @\rho(@s^*) {equals(found.overlap)}")
+    yield from _bound(lesson, found.value)

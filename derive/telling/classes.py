@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from sympy import Add, Expr, Piecewise, Rational, true
+from sympy import Add, Expr, Piecewise, Rational
 
 from derive import analysis, notation
 from derive.discriminants import log_density, support
@@ -12,9 +12,9 @@ from derive.families import Normal, Table, Uniform
 from derive.logarithms import joined, multiplied_out
 from derive.model import Model
 from derive.multivariate import Independent, Mixture, MultiNormal, difference
-from derive.notation import brief, column, equals, given, matrix, put, relation, tex
+from derive.notation import brief, column, equals, given, matrix, put, tex
 from derive.piecewise import Density
-from derive.rules import Bayes, Euclidean, Typed
+from derive.rules import Euclidean, Typed
 from derive.steps import Block, box, remark, say, show
 from derive.telling import formulas
 from derive.telling.formulas import COVARIANCE, FULL_DETAIL, LARGEST_SHOWN, MEAN, SIGMA, T, curve, formula
@@ -30,10 +30,14 @@ def typed_densities(models: Sequence[Model]) -> list[Density]:
 def priors(lesson: Lesson) -> Iterator[Block]:
     shares = lesson.setting.priors
     yield say("Every object belongs to exactly one class, so the priors add up to $1$.")
-    others = " - ".join(put(prior, brief) for prior in shares[:-1])
-    yield show(
-        f"{lesson.sub('P', len(shares) - 1)} {relation(*shares)} 1 - {others} {relation(*shares)} {brief(shares[-1])}"
-    )
+    if len(lesson.untyped_priors) == 1:
+        (left,) = lesson.untyped_priors
+        others = " - ".join(put(prior, brief) for k, prior in enumerate(shares) if k != left)
+        yield show(f"{lesson.sub('P', left)} = 1 - {others} = {brief(shares[left])}")
+    elif lesson.untyped_priors:
+        yield say("None is given, so they are taken to be equal.")
+    else:
+        yield show(f"{' + '.join(put(prior, brief) for prior in shares)} = 1")
     yield box(r",\quad ".join(f"{lesson.sub('P', k)} {equals(prior)}" for k, prior in enumerate(shares)))
     if len(set(shares)) > 1 and not Add(*shares[:-1]).free_symbols:
         yield say("The classes are not equally likely.")
@@ -61,21 +65,24 @@ def densities(lesson: Lesson) -> Iterator[Block]:
                 yield say(f"For ${lesson.symbol(k)}$ this holds as for every {own.title} distribution.")
 
 
-def _typed_density(lesson: Lesson, k: int, density: Density, x: Expr) -> Iterator[Block]:
-    def integrals(pieces: Sequence[tuple[Expr, Expr, str]]) -> str:
-        return " + ".join(rf"\int_{{{given(a)}}}^{{{given(b)}}} \left({text}\right) d{tex(x)}" for a, b, text in pieces)
+def _integrals(pieces: Sequence[tuple[Expr, Expr, str]], x: Expr, factor: str = "") -> str:
+    return " + ".join(
+        rf"\int_{{{given(a)}}}^{{{given(b)}}} {factor}\left({text}\right) d{tex(x)}" for a, b, text in pieces
+    )
 
+
+def _typed_density(lesson: Lesson, k: int, density: Density, x: Expr) -> Iterator[Block]:
     if constant := density.constant:
         typed = [(f.low, f.high, brief(f.value.xreplace({density.variable: x}))) for f in constant.formulas]
         yield say(f"For ${lesson.symbol(k)}$ the integral fixes the constant ${tex(constant.symbol)}$:")
-        yield show(f"{integrals(typed)} {relation(constant.integral)} {brief(constant.integral)} = 1")
+        yield show(f"{_integrals(typed, x)} = {brief(constant.integral)} = 1")
         yield box(formulas.result(tex(constant.symbol), constant.value))
         yield say("With this value no piece is negative, so this is a density.")
         return
     pieces = [(piece.low, piece.high, curve(piece.terms)) for piece in density.pieces(x)]
     areas = f"= {' + '.join(put(area, brief) for area in density.areas)} " if len(pieces) > 1 else ""
     yield say(f"For ${lesson.symbol(k)}$, no piece falls below zero on its interval, and")
-    yield show(f"{integrals(pieces)} {areas}= 1")
+    yield show(f"{_integrals(pieces, x)} {areas}= 1")
 
 
 @titled("Means and covariances")
@@ -85,16 +92,42 @@ def moments(lesson: Lesson) -> Iterator[Block]:
         return
     for k, fit in enumerate(lesson.fits):
         if fit.dimension == 1:
+            yield from _moments_worked(lesson, k)
             yield box(
                 rf"{lesson.sub('m', k)} {equals(fit.mean[0])},\quad {lesson.sub(SIGMA, k)}^2"
                 f" {equals(fit.covariance[0][0])}"
             )
         else:
-            entries = [entry for row in fit.covariance for entry in row]
-            mean = f"{lesson.sub(MEAN, k)} {relation(*fit.mean)} {column(fit.mean)}"
-            yield box(rf"{mean},\quad {lesson.sub(COVARIANCE, k)} {relation(*entries)} {matrix(fit.covariance)}")
+            mean = f"{lesson.sub(MEAN, k)} = {column(fit.mean)}"
+            yield box(rf"{mean},\quad {lesson.sub(COVARIANCE, k)} = {matrix(fit.covariance)}")
 
 
+def _moments_worked(lesson: Lesson, k: int) -> Iterator[Block]:
+    model, (x,) = lesson.setting.models[k], lesson.setting.x
+    m, variance = lesson.sub("m", k), f"{lesson.sub(SIGMA, k)}^2"
+    if isinstance(model, Density):
+        pieces = [(piece.low, piece.high, curve(piece.terms)) for piece in model.pieces(x)]
+        mean, square = (_integrals(pieces, x, f"{tex(x**power)} ") for power in (1, 2))
+        if constant := model.constant:
+            yield say(f"The integral of ${lesson.f(k)}$ is $1$ for ${tex(constant.symbol)} {equals(constant.value)}$.")
+    elif isinstance(model, Table) and len(model.values) <= _MOST_SUMMED:
+        mean, square = (
+            " + ".join(rf"{put(model.density([v]))} \cdot {write(v)}" for v in model.values)
+            for write in (put, notation.squared)
+        )
+    elif isinstance(model, Mixture):
+        parts = [(put(weight), *each.moments()) for weight, each in zip(model.weights, model.components)]
+        mean = " + ".join(rf"{w} \cdot {put(own)}" for w, own, _ in parts)
+        square = " + ".join(rf"{w} \cdot \left({given(v)} + {notation.squared(own)}\right)" for w, own, v in parts)
+        yield say("A mixture's mean, and its mean square, are the weighted sums of those of its components.")
+    else:
+        if model.formula and not isinstance(model, Normal):
+            yield say(f"For ${lesson.symbol(k)}$, the standard formulas of the {model.title} distribution give")
+        return
+    yield show(f"{m} = {mean}", f"{variance} = {square} - {m}^2")
+
+
+_MOST_SUMMED = 8
 _TOO_LARGE = say(
     f"With more than {LARGEST_SHOWN} features the matrices are too large to print; the JSON output has them."
 )
@@ -125,10 +158,10 @@ def inverses(lesson: Lesson) -> Iterator[Block]:
             swapped = matrix([[d, -b], [-b, a]], given)
             yield show(
                 rf"{volume} = {put(a)} \cdot {put(d)} - {notation.squared(b)}",
-                rf"{C}^{{-1}} {relation(fit.determinant, a, b, d)} \frac{{1}}{{{given(fit.determinant)}}} {swapped}",
+                rf"{C}^{{-1}} = \frac{{1}}{{{given(fit.determinant)}}} {swapped}",
             )
         inverse = brief(entries[0]) if size == 1 else matrix(fit.precision)
-        shown = rf",\quad {C}^{{-1}} {relation(*entries)} {inverse}" if size <= LARGEST_SHOWN else ""
+        shown = rf",\quad {C}^{{-1}} = {inverse}" if size <= LARGEST_SHOWN else ""
         yield box(f"{volume} {equals(fit.determinant)}{shown}")
 
 
@@ -150,37 +183,37 @@ def mean_distance(lesson: Lesson) -> Iterator[Block]:
         "the covariance of both classes" if first.covariance == second.covariance else "the mean of the two covariances"
     )
     yield say(f"The Mahalanobis distance counts the gap in standard deviations. Here ${COVARIANCE}$ is {shared}.")
-    lines = [rf"\Delta^2 = {delta}{T} {COVARIANCE}^{{-1}} {delta}"]
+    lines = [rf"@\Delta^2 = {delta}{T} {COVARIANCE}^{{-1}} {delta}"]
     if first.dimension <= FULL_DETAIL:
         pooled = matrix(
             [[(a + b) / 2 for a, b in zip(*rows)] for rows in zip(first.covariance, second.covariance)], given
         )
         lines.append(f"= {matrix([offset], given)} {pooled}^{{-1}} {column(offset, given)}")
     yield show(*lines, equals(distance**2))
-    yield box(formulas.result(r"\Delta", distance))
+    yield box(formulas.result(r"@\Delta", distance))
 
 
 @titled("Discriminant functions")
 def discriminants(lesson: Lesson) -> Iterator[Block]:
     setting, x = lesson.setting, lesson.x
     yield say(
-        f"The posterior of a class is $P_k f_k({x})$ divided by a sum that is the same for all classes, so the"
+        f"The posterior of a class is $P_@k f_@k({x})$ divided by a sum that is the same for all classes, so the"
         " likeliest"
         " class is the one with the largest product. A logarithm keeps that order and simplifies the work:"
     )
-    yield show(rf"g_k({x}) = \ln P_k + \ln f_k({x})")
+    yield show(rf"g_@k({x}) = \ln P_@k + \ln f_@k({x})")
     if any(isinstance(model, Normal) for model in setting.models):
         yield say("For a normal class this is")
         yield show(
-            rf"g_k({x}) = \ln P_k - \tfrac{{1}}{{2}} \ln\left(2\pi\sigma_k^2\right) - \frac{{({x}"
-            r" - m_k)^2}{2\sigma_k^2}"
+            rf"g_@k({x}) = \ln P_@k - \tfrac{{1}}{{2}} \ln\left(2\pi\sigma_@k^2\right) - \frac{{({x}"
+            r" - m_@k)^2}{2\sigma_@k^2}"
         )
     if any(isinstance(model, MultiNormal) for model in setting.models):
-        offset = rf"({x} - {MEAN}_k)"
-        yield say(f"For a normal class on $d = {len(setting.x)}$ features this is")
+        offset = rf"({x} - {MEAN}_@k)"
+        yield say(f"For a normal class on $@d = {len(setting.x)}$ features this is")
         yield show(
-            rf"g_k({x}) = -\tfrac{{1}}{{2}} {offset}{T} {COVARIANCE}_k^{{-1}} {offset} - \tfrac{{d}}{{2}} \ln 2\pi"
-            rf" - \tfrac{{1}}{{2}} \ln \lvert {COVARIANCE}_k \rvert + \ln P_k"
+            rf"g_@k({x}) = -\tfrac{{1}}{{2}} {offset}{T} {COVARIANCE}_@k^{{-1}} {offset} - \tfrac{{@d}}{{2}} \ln 2\pi"
+            rf" - \tfrac{{1}}{{2}} \ln \lvert {COVARIANCE}_@k \rvert + \ln P_@k"
         )
     if len(setting.x) > LARGEST_SHOWN:
         yield _TOO_LARGE
@@ -195,13 +228,7 @@ def _discriminant(lesson: Lesson, k: int) -> Iterator[Block]:
     model, prior, x = lesson.setting.models[k], lesson.setting.priors[k], lesson.setting.x
     name, log_prior = f"{lesson.sub('g', k)}({lesson.x})", rf"\ln {put(prior, brief)}"
     found = log_density(model, x, prior)
-    where = (
-        formulas.domain(model, x[0])
-        if len(x) == 1
-        else ""
-        if model.discrete or support(model, x) == true
-        else brief(support(model, x))
-    )
+    where = formulas.domain(model, x[0]) if len(x) == 1 else "" if model.discrete else formulas.extent(model, x)
     if isinstance(model, Normal):
         yield show(
             rf"{name} = {log_prior} - \tfrac{{1}}{{2}} \ln\left(2\pi \cdot {formulas.variance(model)}\right)"
@@ -211,9 +238,8 @@ def _discriminant(lesson: Lesson, k: int) -> Iterator[Block]:
         offsets = [notation.minus(tex(feature), mean) for feature, mean in zip(x, model.mean)]
         row, col = (r"\begin{pmatrix} " + glue.join(offsets) + r" \end{pmatrix}" for glue in (" & ", r" \\ "))
         scale = notation.times(brief(Rational(len(x), 2)), r"\ln 2\pi")
-        sign = relation(*(entry for line in model.precision for entry in line))
         yield show(
-            rf"{name} {sign} -\tfrac{{1}}{{2}} {row} {matrix(model.precision)} {col} - {scale}"
+            rf"{name} = -\tfrac{{1}}{{2}} {row} {matrix(model.precision)} {col} - {scale}"
             rf" - \tfrac{{1}}{{2}} \ln {put(model.determinant)} + {log_prior}"
         )
     elif formulas.is_spelt_out(model) and not isinstance(model, Density) and len(x) <= FULL_DETAIL:
@@ -232,7 +258,7 @@ def _discriminant(lesson: Lesson, k: int) -> Iterator[Block]:
 def uses_discriminants(lesson: Lesson) -> bool:
     """Tables, boxes and most curves on a line are compared as they stand; logarithms would be a detour."""
     models = lesson.setting.models
-    if not (models and isinstance(lesson.analysis.rule, Bayes) and lesson.setting.is_zero_one) or lesson.words:
+    if not (models and lesson.is_least_error) or lesson.words:
         return False
     if lesson.analysis.on_line:
         return all(isinstance(model, Normal) for model in models)

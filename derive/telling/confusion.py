@@ -15,10 +15,11 @@ from derive.families import Normal, Uniform
 from derive.isolation import inner_point
 from derive.model import Model
 from derive.multivariate import MultiNormal
-from derive.notation import brief, equals, given, minus, put, relation, tex, unfolded
+from derive.notation import brief, equals, given, minus, put, tex, unfolded
 from derive.piecewise import Density
-from derive.quadrics import projection
+from derive.quadrics import Quadric, projection
 from derive.regions import Region
+from derive.rules import Typed
 from derive.signs import compare, larger, smaller
 from derive.special import Phi
 from derive.steps import Block, Plain, listed, say, show
@@ -51,8 +52,7 @@ def _ending(number: Expr) -> str:
     shown = unfolded(number)
     if number.free_symbols or notation.is_tidy(number) or shown == brief(number):
         return result("", number).strip()
-    sign = "=" if shown == tex(number) else r"\approx"
-    return rf"{sign} {shown} \approx {notation.decimal(number)}"
+    return rf"= {shown} \approx {notation.decimal(number)}"
 
 
 @titled("Probability of each decision")
@@ -67,13 +67,13 @@ def confusion(lesson: Lesson) -> Iterator[Block]:
         )
         return
     yield say(
-        r"Write $P(r \mid k)$ for the probability of decision $r$ when the true class is $k$. It is the probability"
-        r" that class $k$ gives to that decision's region $\mathcal{R}_r$:"
+        r"Write $P(@r \mid @k)$ for the probability of decision $@r$ when the true class is $@k$. It is the probability"
+        r" that class $@k$ gives to that decision's region $\mathcal{R}_@r$:"
     )
     yield show(
-        rf"P(r \mid k) = \sum_{{{x} \in \mathcal{{R}}_r}} f_k({x})"
+        rf"P(@r \mid @k) = \sum_{{{x} \in \mathcal{{R}}_@r}} f_@k({x})"
         if discrete
-        else rf"P(r \mid k) = \int_{{\mathcal{{R}}_r}} f_k({x}) \, d{x}"
+        else rf"P(@r \mid @k) = \int_{{\mathcal{{R}}_@r}} f_@k({x}) \, d{x}"
     )
     found, entries = analysis.confusion, _wanted(lesson)
     methods = {each.method for row in found for entry in row for each in entry.atoms(Approximate)}
@@ -102,15 +102,15 @@ def _cells(lesson: Lesson, r: int, k: int) -> str:
     except NoClosedForm:
         return ""
     masses = [m for each in regions if (m := each.chance(r) * lesson.setting.models[k].mass(each.low, each.high)) != 0]
-    return f"{relation(*masses)} {' + '.join(put(m) for m in masses)} " if 1 < len(masses) <= 8 else ""
+    return f"= {' + '.join(put(m) for m in masses)} " if 1 < len(masses) <= 8 else ""
 
 
 def _on_one_feature(lesson: Lesson, entries: Sequence[tuple[int, int]]) -> Iterator[Block]:
     models, regions = lesson.setting.models, lesson.regions
     if any(isinstance(model, Normal) for model in models):
         yield say(
-            r"For a normal class, $P(X < t) = \Phi\left(\frac{t - m}{\sigma}\right)$, where $\Phi$ is the standard"
-            r" normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
+            r"For a normal class, $P(X < @t) = \Phi\left(\frac{@t - m_@k}{\sigma_@k}\right)$, where $\Phi$"
+            r" is the standard normal distribution function, and $1 - \Phi(z) = \Phi(-z)$."
         )
     for k, model in enumerate(models):
         if not model.discrete and model.formula and not isinstance(model, (Normal, Uniform)):
@@ -149,7 +149,7 @@ def _antiderivatives(lesson: Lesson, k: int, regions: Sequence[Region]) -> list[
         return []
     primitives = [(low, high, height.as_poly(x).integrate().as_expr()) for low, high, height in parts]
     written = [rf"\left[{given(found)}\right]_{{{given(low)}}}^{{{given(high)}}}" for low, high, found in primitives]
-    return [f"{relation(*(each for part in primitives for each in part))} {' + '.join(written)}"]
+    return [f"= {' + '.join(written)}"]
 
 
 def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Block]:
@@ -162,7 +162,15 @@ def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Blo
             if (piece.low, piece.high) == (-oo, oo)
             else rf"\quad \text{{for }} {notation.interval(piece.low, piece.high, lesson.x, given)}"
         )
-        lines.append(f"{lesson.sub('F', k)}({lesson.x}) {relation(found)} {brief(found)} {span}")
+        lines.append(f"{lesson.sub('F', k)}({lesson.x}) = {brief(found)} {span}")
+    low, high = model.pieces(t)[0].low, model.pieces(t)[-1].high
+    outside = [(low, "<", 0), (high, ">", 1)]
+    used = [end for region in lesson.regions for end in (region.low, region.high) if end not in (-oo, oo)]
+    for edge, side, value in outside:
+        if edge not in (-oo, oo) and any(compare(end, edge) == 2 * value - 1 for end in used):
+            lines.append(
+                rf"{lesson.sub('F', k)}({lesson.x}) = {value} \quad \text{{for }} {lesson.x} {side} {given(edge)}"
+            )
     yield say(f"The {model.title} class ${lesson.symbol(k)}$ has the distribution function")
     yield show(*lines)
     if any(r"\gamma" in line for line in lines):
@@ -174,7 +182,7 @@ def _distribution_function(lesson: Lesson, k: int, model: Model) -> Iterator[Blo
 def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]) -> Iterator[str]:
     """One region's probability, set up but not yet worked out."""
     model, x = lesson.setting.models[k], lesson.x
-    share = "" if region.chance(r) == 1 else r"\gamma \cdot " if r else r"(1 - \gamma) \cdot "
+    share = "" if region.chance(r) == 1 else r"@\gamma \cdot " if r else r"(1 - @\gamma) \cdot "
 
     def end(value: Expr) -> str:
         plain = value.is_Rational or value not in names or (value.is_number and formulas.is_simple(value))
@@ -204,13 +212,24 @@ def _mass(lesson: Lesson, k: int, region: Region, r: int, names: dict[Expr, str]
             if isinstance(model, Normal) and model.variance == 1:
                 return rf"\Phi\left({minus(end(value), model.mean)}\right)"
             if isinstance(model, Normal):
-                return rf"\Phi\left(\frac{{{minus(end(value), model.mean)}}}{{{given(model.sd)}}}\right)"
+                return rf"\Phi\left(\frac{{{minus(end(value), model.mean)}}}{{{formulas.deviation(model)}}}\right)"
             return rf"{lesson.sub('F', k)}\left({end(value)}\right)"
 
         text = ("1" if region.high is oo else below(region.high)) + (
             "" if region.low == -oo else f" - {below(region.low)}"
         )
         yield rf"{share}\left[{text}\right]" if share else text
+
+
+def _statistic(lesson: Lesson, name: str, quadric: Quadric) -> Iterator[Block]:
+    """The one function that the decision depends on, where no earlier step has it."""
+    x = lesson.setting.x
+    if isinstance(lesson.analysis.rule, Typed):
+        yield say("The rule decides ", lesson.decision(0), f" where ${name} > 0$, with")
+    else:
+        yield say(rf"The decision depends only on ${name} = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$.")
+    if len(x) <= formulas.LARGEST_SHOWN:
+        yield show(*formulas.formula(f"{name}({lesson.x})", quadric.expression(x), x))
 
 
 def _normal_laws(lesson: Lesson) -> Iterator[Block]:
@@ -223,19 +242,15 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
             " factor for each feature."
         )
         return
+    h = "@h" if len(lesson.actions) == 2 else "@z"  # with more decisions, h names the surfaces between them
+    if h != "@h" or isinstance(analysis.rule, Typed):
+        yield from _statistic(lesson, h, quadric)
     if len(bands) > 2:
         cuts = listed(f"${brief(band.low)}$" for band in bands[1:])
         order = listed([lesson.decision(band.action) for band in bands], "then")
-        yield say(
-            rf"The decision depends only on $h = \ln({lesson.sub('f', 0)}/{lesson.sub('f', 1)})$. As $h$ rises through"
-            " ",
-            cuts,
-            ", it is ",
-            order,
-            ".",
-        )
+        yield say(f"As ${h}$ rises through ", cuts, ", the decision is ", order, ".")
     if quadric.only_sign() is not None and len(bands) == 2:
-        yield say("The function $h$ keeps one sign, so one decision is certain.")
+        yield say(f"The function ${h}$ keeps one sign, so one decision is certain.")
         return
     for k, model in enumerate(lesson.fits):
         try:
@@ -247,22 +262,27 @@ def _normal_laws(lesson: Lesson) -> Iterator[Block]:
             )
             continue
         if quadric.is_linear and isinstance(line.law, Normal):
-            below = r"P(h < u) = \Phi((u - \mu)/\sigma)" if len(bands) > 2 else r"P(h < 0) = \Phi(-\mu/\sigma)"
-            yield say(f"Under ${lesson.symbol(k)}$, the linear function $h$ is normal, and ${below}$ with")
+            if k == 0:
+                yield say(
+                    rf"Write ${h} = {B}{T} {x} + @c$. A linear function of a normal vector is normal, so"
+                    rf" $P({h} < @u) = \Phi((@u - \mu_{h})/\sigma_{h})$"
+                    rf" and $P({h} > @u) = \Phi((\mu_{h} - @u)/\sigma_{h})$."
+                )
+            yield say(f"Under ${lesson.symbol(k)}$,")
             yield show(
-                rf"\mu = {B}{T} {lesson.sub(MEAN, k)} + c {equals(line.law.mean + quadric.c)},\quad"
-                rf" \sigma^2 = {B}{T} {lesson.sub(COVARIANCE, k)} {B} {equals(line.law.variance)}"
+                rf"\mu_{h} = {B}{T} {lesson.sub(MEAN, k)} + @c {equals(line.law.mean + quadric.c)},\quad"
+                rf" \sigma_{h}^2 = {B}{T} {lesson.sub(COVARIANCE, k)} {B} {equals(line.law.variance)}"
             )
         elif isinstance(line.law, Normal):
             u = notation.combination(zip(line.direction, map(tex, lesson.setting.x)))
             yield say(
-                f"The function $h = {formulas.polynomial(line.coefficients, 'u')}$ depends only on $u = {u}$. Under"
-                f" ${lesson.symbol(k)}$, $u$ is normal with mean ${brief(line.law.mean)}$ and variance"
+                f"The function ${h} = {formulas.polynomial(line.coefficients, '@u')}$ depends only on $@u = {u}$. Under"
+                f" ${lesson.symbol(k)}$, $@u$ is normal with mean ${brief(line.law.mean)}$ and variance"
                 f" ${brief(line.law.variance)}$."
             )
         else:
             freedom = brief(2 * line.law.parameters["shape"])
             yield say(
-                f"Under ${lesson.symbol(k)}$, $h = {formulas.polynomial(line.coefficients, 'Q')}$, where $Q$ is"
+                f"Under ${lesson.symbol(k)}$, ${h} = {formulas.polynomial(line.coefficients, '@Q')}$, where $@Q$ is"
                 rf" $\chi^2$ with ${freedom}$ degrees of freedom, a sum of squares of standardized parts of ${x}$."
             )

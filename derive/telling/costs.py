@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sympy import Expr, oo
+from sympy import Expr, S, oo
 
 from derive import notation
 from derive.estimates import Approximate
-from derive.notation import brief, combination, equals, given, put, relation
+from derive.logarithms import multiplied_out
+from derive.notation import brief, combination, equals, given, put
 from derive.operating import T as THRESHOLD
 from derive.piecewise import Density
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelihood, Minimax, NeymanPearson
@@ -31,7 +32,7 @@ def rule(lesson: Lesson) -> Iterator[Block]:
     chosen, x = lesson.analysis.rule, lesson.x if lesson.setting.models else "x"
     if isinstance(chosen, MaximumLikelihood):
         yield say(
-            f"The maximum-likelihood rule picks the class with the largest $f_k({x})$. The priors play no part in the"
+            f"The maximum-likelihood rule picks the class with the largest $f_@k({x})$. The priors play no part in the"
             " choice, only in how often it is wrong."
         )
     elif isinstance(chosen, BY_DISTANCE):
@@ -43,8 +44,8 @@ def rule(lesson: Lesson) -> Iterator[Block]:
             else "The minimax rule makes the worst risk, over all priors, as small as can be. It is a Bayes rule for"
             " some prior, so it"
         )
-        yield say(rf"{aim} compares the likelihood ratio with a level $\eta$:")
-        yield show(versus(lesson, rf"\Lambda({x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", r"\eta"))
+        yield say(rf"{aim} compares the likelihood ratio with a level $@\eta$:")
+        yield show(versus(lesson, rf"\Lambda({x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", r"@\eta"))
     elif isinstance(chosen, Bayes) and not lesson.setting.is_zero_one and lesson.setting.models:
         yield from _least_risk(lesson)
     elif isinstance(chosen, Bayes) and lesson.setting.models and not uses_discriminants(lesson):
@@ -54,7 +55,7 @@ def rule(lesson: Lesson) -> Iterator[Block]:
 def _largest_product(lesson: Lesson) -> Iterator[Block]:
     models, x = lesson.setting.models, lesson.setting.x
     yield say(
-        f"The posterior of a class is $P_k f_k({lesson.x})$ divided by a sum that is the same for all classes. So the"
+        f"The posterior of a class is $P_@k f_@k({lesson.x})$ divided by a sum that is the same for all classes. So the"
         " Bayes rule decides the class with the largest product of prior and ",
         "probability." if models[0].discrete else "density.",
     )
@@ -71,30 +72,30 @@ def _largest_product(lesson: Lesson) -> Iterator[Block]:
 
 def _by_distance(lesson: Lesson) -> Iterator[Block]:
     x, line, euclidean = lesson.x, len(lesson.setting.x) == 1, isinstance(lesson.analysis.rule, Euclidean)
-    offset = f"({x} - m_k)" if line else f"({x} - {MEAN}_k)"
+    offset = f"({x} - m_@k)" if line else f"({x} - {MEAN}_@k)"
     how = "by plain distance" if euclidean else "counting distance in that class's own standard deviations"
     yield say(f"The rule picks the class whose mean is nearest, {how}. The priors play no part in the choice.")
     if line:
-        yield show(f"r_k^2 = {offset}^2" if euclidean else rf"r_k^2 = \frac{{{offset}^2}}{{{SIGMA}_k^2}}")
+        yield show(f"r_@k^2 = {offset}^2" if euclidean else rf"r_@k^2 = \frac{{{offset}^2}}{{{SIGMA}_@k^2}}")
     else:
-        yield show(f"r_k^2 = {offset}{T} " + ("" if euclidean else f"{COVARIANCE}_k^{{-1}} ") + offset)
+        yield show(f"r_@k^2 = {offset}{T} " + ("" if euclidean else f"{COVARIANCE}_@k^{{-1}} ") + offset)
     if line and any(model.title != "normal" for model in lesson.setting.models):
         rows = [
             [lesson.who(k), formulas.value(f.mean[0]), formulas.value(f.covariance[0][0])]
             for k, f in enumerate(lesson.fits)
         ]
-        yield table(["Class", "Mean $m_k$", r"Variance $\sigma_k^2$"], rows)
+        yield table(["Class", "Mean $m_@k$", r"Variance $\sigma_@k^2$"], rows)
 
 
 def _least_risk(lesson: Lesson) -> Iterator[Block]:
     setting, x = lesson.setting, lesson.x
     if lesson.costs == "utility":
-        yield say("The largest expected utility is the least expected loss, with $L_{rk} = -U_{rk}$.")
+        yield say("The largest expected utility is the least expected loss, with $L_{@r@k} = -U_{@r@k}$.")
     yield say(
-        "The Bayes rule takes the decision $r$ with the least expected loss. The evidence is common to all decisions,"
+        "The Bayes rule takes the decision $@r$ with the least expected loss. The evidence is common to all decisions,"
         " so it drops out:"
     )
-    yield show(rf"R(r \mid {x}) = \sum_k L_{{rk}} P(k \mid {x}) \propto \sum_k L_{{rk}} P_k f_k({x})")
+    yield show(rf"R(@r \mid {x}) = \sum_@k L_{{@r@k}} P(@k \mid {x}) \propto \sum_@k L_{{@r@k}} P_@k f_@k({x})")
     if lesson.costs == "zero-one":
         cost = setting.loss[-1][0]
         yield say(
@@ -120,6 +121,7 @@ def _least_risk(lesson: Lesson) -> Iterator[Block]:
             for row in setting.loss
         ]
         yield show(*(rf"R({lesson.act(r)} \mid {x}) \propto {combination(row)}" for r, row in enumerate(weighted)))
+        yield say("Two decisions tie where these are equal. In such an equation we collect the terms of each class.")
     yield from dominated(lesson)
 
 
@@ -137,6 +139,18 @@ def dominated(lesson: Lesson) -> Iterator[Block]:
             )
 
 
+def _demand(lesson: Lesson, false_alarm: str, missed: str) -> str:
+    """The equation that fixes the level."""
+    if isinstance(chosen := lesson.analysis.rule, NeymanPearson):
+        return f"{false_alarm} = {given(chosen.false_alarm)}"
+    (a, b), (c, d) = lesson.setting.loss
+    sides = []
+    for right, wrong, rate in ((a, c, false_alarm), (d, b, missed)):
+        loose = wrong - right != 1 and (" + " in rate or " - " in rate)
+        sides.append(combination([(right, ""), (wrong - right, rf"\left[{rate}\right]" if loose else rate)]))
+    return " = ".join(sides)
+
+
 @titled("The level of the test")
 def level(lesson: Lesson) -> Iterator[Block]:
     chosen = lesson.analysis.rule
@@ -146,57 +160,67 @@ def level(lesson: Lesson) -> Iterator[Block]:
     alarm, miss = (rf"P({lesson.act(1 - k)} \mid {lesson.symbol(k)})" for k in (0, 1))
     (a, b), (c, d) = lesson.setting.loss
 
-    def demand(false_alarm: str, missed: str) -> str:
-        if isinstance(chosen, NeymanPearson):
-            return f"{false_alarm} = {given(chosen.false_alarm)}"
-        return f"{combination([(a, ''), (c - a, false_alarm)])} = {combination([(d, ''), (b - d, missed)])}"
-
     if isinstance(chosen, NeymanPearson):
         yield say("The level must use up the allowed false-alarm rate:")
     else:
-        yield say("The risk is linear in the prior, so its worst value is least where both classes have the same risk:")
-    yield show(demand(alarm, miss))
-    if point.equation and point.partition:
-        t = notation.Labelled("t", "t")
-        rates = [brief(rate.xreplace({THRESHOLD: t})) for rate in (point.equation[0], 1 - point.equation[1])]
-        several = len(point.partition.thresholds) > 1
         yield say(
-            r"The set where $\Lambda > \eta$ has one free end; call it $t$. In terms of $t$ the demand reads"
-            if several
-            else f"The ratio is monotone in ${lesson.x}$, so the test is one threshold $t$. In terms of $t$ the demand"
-            " reads"
+            "The risk is linear in the prior, so its worst value is least where both classes have the same risk.",
+            " A loss is a utility with its sign turned." * (lesson.costs == "utility"),
         )
-        yield show(
-            demand(
-                *(rf"\left[{rate}\right]" if isinstance(chosen, Minimax) and " " in rate else rate for rate in rates)
+        if not lesson.setting.is_zero_one:
+            yield say("A class costs the loss of the right decision, and the extra loss of each wrong one:")
+            yield show(
+                rf"{given(a)} + ({given(c)} - {put(a)})\, {alarm} = {given(d)} + ({given(b)} - {put(d)})\, {miss}"
             )
-        )
-        yield say("Each side is monotone in $t$, so there is one solution. The level is the ratio there.")
-        yield show(rf"t {equals(point.threshold)},\quad \eta = \Lambda(t)")
+    yield show(_demand(lesson, alarm, miss))
+    if point.equation and point.partition:
+        t = notation.Labelled("t", "@t")
+        rates = [brief(rate.xreplace({THRESHOLD: t})) for rate in (point.equation[0], 1 - point.equation[1])]
+        yield say(_free_end(lesson, point.threshold), " In terms of $@t$ the demand reads")
+        yield show(_demand(lesson, *rates))
+        yield say("Each side is monotone in $@t$, so there is one solution. The level is the ratio there.")
+        yield show(rf"@t {equals(point.threshold)},\quad @\eta = \Lambda(@t)")
     elif point.share is not None:
         yield from _randomized(lesson, point.share)
     elif (separation := lesson.analysis.separation) is not None:
         yield say(
             r"The classes share a covariance, so $\ln \Lambda$ is normal with variance"
-            rf" $\Delta^2 {equals(separation)}$, and mean"
-            r" $-\Delta^2/2$ under the first class and $\Delta^2/2$ under the second. The demand becomes"
+            rf" $@\Delta^2 {equals(separation)}$, and mean"
+            r" $-@\Delta^2/2$ under the first class and $@\Delta^2/2$ under the second. The demand becomes"
         )
         yield show(
-            demand(
-                r"\Phi\left(-\frac{\ln\eta}{\Delta} - \frac{\Delta}{2}\right)",
-                r"\Phi\left(\frac{\ln\eta}{\Delta} - \frac{\Delta}{2}\right)",
+            _demand(
+                lesson,
+                r"\Phi\left(-\frac{\ln@\eta}{@\Delta} - \frac{@\Delta}{2}\right)",
+                r"\Phi\left(\frac{\ln@\eta}{@\Delta} - \frac{@\Delta}{2}\right)",
             )
         )
     else:
         yield say(
-            r"As $\eta$ rises, false alarms become rarer and misses commoner, so one level meets this. "
+            r"As $@\eta$ rises, false alarms become rarer and misses commoner, so one level meets this. "
             + (
                 "No closed form was found for it; a numerical search gives"
                 if point.level.has(Approximate)
                 else "Trying levels in turn finds one that meets it exactly:"
             )
         )
-    yield box(result(r"\eta", point.level))
+    yield box(result(r"@\eta", point.level))
+
+
+def _free_end(lesson: Lesson, free: Expr) -> str:
+    found = lesson.analysis.partition.thresholds
+    if len(found) == 1:
+        return "The ratio passes the level at one point only, so the test is one threshold $@t$."
+    models = lesson.setting.models
+    edges = [end for model in models for piece in model.pieces(lesson.setting.x[0]) for end in (piece.low, piece.high)]
+    moving = [t for t in found if t not in edges]
+    if len(moving) < 2:
+        return r"The set where $\Lambda > @\eta$ has one end that moves with the level; call it $@t$."
+    mirrors = [combination([(multiplied_out(free + t), ""), (S.NegativeOne, "@t")], given) for t in moving[1:]]
+    return (
+        r"The ratio is symmetric, so if it passes the level first at $@t$, it does so again at"
+        f" ${'$ and $'.join(mirrors)}$."
+    )
 
 
 def _randomized(lesson: Lesson, share: Expr) -> Iterator[Block]:
@@ -206,14 +230,17 @@ def _randomized(lesson: Lesson, share: Expr) -> Iterator[Block]:
     elif share in (0, 1):
         yield say(
             "The ratio takes some values with positive probability, and at one of them the demand is met exactly; the"
-            r" ties $\Lambda = \eta$ go to ",
+            r" ties $\Lambda = @\eta$ go to ",
             lesson.decision(int(share)),
             ".",
         )
     else:
-        yield say(r"The ratio equals $\eta$ with positive probability, so the rates jump there:")
+        yield say(
+            "The ratio takes some values with positive probability, and the rates jump at each. Going through them in"
+            rf" order, the demand is passed at $@\eta {equals(point.level)}$:"
+        )
         yield table(
-            [r"Ties $\Lambda = \eta$ go to", "False-alarm rate", "Miss rate"],
+            [r"Ties $\Lambda = @\eta$ go to", "False-alarm rate", "Miss rate"],
             [
                 [lesson.decision(r), formulas.value(alarm), formulas.value(1 - hit)]
                 for r, (alarm, hit) in enumerate(point.jump)
@@ -222,9 +249,20 @@ def _randomized(lesson: Lesson, share: Expr) -> Iterator[Block]:
         yield say(
             "The demand falls between the two rows. So at a tie the rule tosses a coin, and decides ",
             lesson.decision(1),
-            r" with the probability $\gamma$ that mixes the rows to meet it:",
+            r" with the probability $@\gamma$ that mixes the rows to meet it:",
         )
-        yield box(result(r"\gamma", share))
+        yield show(_mixing(lesson))
+        yield box(result(r"@\gamma", share))
+
+
+def _mixing(lesson: Lesson) -> str:
+    """The demand, with each rate mixed from its two rows."""
+    (alarm, hit), (more_alarms, more_hits) = lesson.analysis.operating_point.jump
+    mixed = [
+        rf"(1 - @\gamma) \cdot {put(first, formulas.short)} + @\gamma \cdot {put(second, formulas.short)}"
+        for first, second in ((alarm, more_alarms), (1 - hit, 1 - more_hits))
+    ]
+    return _demand(lesson, *mixed)
 
 
 @titled("The least favourable prior")
@@ -234,11 +272,11 @@ def least_favourable(lesson: Lesson) -> Iterator[Block]:
     name, eta = lesson.sub("P", 0) + "^*", formulas.short(minimax.level)
     yield say(
         "The Bayes risk is largest at the prior whose Bayes rule is the minimax rule, with its level"
-        rf" $\eta {equals(minimax.level)}$:"
+        rf" $@\eta {equals(minimax.level)}$:"
     )
     yield show(
         rf"\frac{{{combination([(c - a, name)])}}}{{{combination([(b - d, f'(1 - {name})')])}}}"
-        f" {formulas.sign_for([minimax.level])} {eta}"
+        f" = {eta}"
     )
     yield box(result(name, minimax.least_favourable_prior))
 
@@ -249,12 +287,12 @@ def anderson(lesson: Lesson) -> Iterator[Block]:
     posterior = [rf"P({lesson.symbol(k)} \mid {x})" for k in setting.classes]
     names = [f"f_{{{r + 1},{s + 1}}}" for r, s in lesson.pairs]
     yield say(
-        "For two decisions $r$ and $s$ it is the difference of their conditional risks, and $r$ is preferred where it"
-        " is not positive:"
+        "For two decisions $@r$ and $@s$ it is the difference of their conditional risks, and $@r$ is preferred"
+        " where it is not positive:"
     )
-    yield show(rf"f_{{r,s}}({x}) = \sum_k (L_{{rk}} - L_{{sk}}) P(k \mid {x})")
+    yield show(rf"f_{{@r,@s}}({x}) = \sum_@k (L_{{@r@k}} - L_{{@s@k}}) P(@k \mid {x})")
     gaps = [[one - other for one, other in zip(setting.loss[r], setting.loss[s])] for r, s in lesson.pairs]
-    yield show(*(f"{name}({x}) {relation(*gap)} {combination(zip(gap, posterior))}" for name, gap in zip(names, gaps)))
+    yield show(*(f"{name}({x}) = {combination(zip(gap, posterior))}" for name, gap in zip(names, gaps)))
     if setting.is_binary and sign(gaps[0][0]) * sign(gaps[0][1]) < 0:
         low, high = -gaps[0][0], gaps[0][1]
         yield say(f"The two posteriors add up to $1$, so the function is zero where ${posterior[0]}$ equals")

@@ -9,7 +9,7 @@ from sympy import S
 from derive import notation
 from derive.detection import corner_levels, equal_spread_distance, likelihood_ratio
 from derive.estimates import Approximate
-from derive.notation import brief, equals, given, put, relation
+from derive.notation import brief, equals, given, put
 from derive.operating import T, monotone_ratio
 from derive.rules import BY_LEVEL, MaximumLikelihood
 from derive.steps import Block, Math, box, remark, say, show, table
@@ -40,7 +40,7 @@ def ratio(lesson: Lesson) -> Iterator[Block]:
         yield table([f"${lesson.x}$", r"$\Lambda$"], rows)
     elif len(x) <= LARGEST_SHOWN:
         found = likelihood_ratio(lesson.analysis)
-        yield box(f"{name} {relation(found)} {brief(found)}")
+        yield box(f"{name} = {brief(found)}")
 
 
 @titled("The likelihood-ratio test")
@@ -54,15 +54,15 @@ def test(lesson: Lesson) -> Iterator[Block]:
         priors = [lesson.sub("P", k) for k in (0, 1)]
         if setting.is_zero_one:
             yield say("Comparing the weighted densities is comparing their ratio with the ratio of the priors:")
-            yield show(rf"\eta = \frac{{{priors[0]}}}{{{priors[1]}}} = \frac{{{first}}}{{{second}}}")
+            yield show(rf"@\eta = \frac{{{priors[0]}}}{{{priors[1]}}} = \frac{{{first}}}{{{second}}}")
         else:
-            yield say("Dividing through, the level is each prior times the extra cost of being wrong about that class:")
+            yield say("Each class weighs its prior times the extra cost of missing it, and the level is their ratio:")
             yield show(
-                rf"\eta = \frac{{({given(c)} - {put(a)}) \cdot {first}}}{{({given(b)} - {put(d)}) \cdot {second}}}"
+                rf"@\eta = \frac{{({given(c)} - {put(a)}) \cdot {first}}}{{({given(b)} - {put(d)}) \cdot {second}}}"
             )
     yield box(
         versus(
-            lesson, rf"\Lambda({lesson.x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", result(r"\eta", analysis.level)
+            lesson, rf"\Lambda({lesson.x}) = \frac{{{lesson.f(1)}}}{{{lesson.f(0)}}}", result(r"@\eta", analysis.level)
         )
     )
     if not analysis.on_line:
@@ -83,24 +83,24 @@ def test(lesson: Lesson) -> Iterator[Block]:
 def roc(lesson: Lesson) -> Iterator[Block]:
     analysis = lesson.analysis
     yield say(
-        r"Lowering the level $\eta$ of the likelihood-ratio test from $\infty$ to $0$ moves its false-alarm and"
+        r"Lowering the level $@\eta$ of the likelihood-ratio test from $\infty$ to $0$ moves its false-alarm and"
         " detection rates $(P_F, P_D)$ from $(0, 0)$ to $(1, 1)$. The priors and losses only choose a point on this"
         " curve."
     )
     if (distance := equal_spread_distance(analysis)) is not None:
         yield say(
-            rf"For normal classes of equal spread, whose means are $\Delta {equals(distance)}$ standard deviations"
+            rf"For normal classes of equal spread, whose means are $@\Delta {equals(distance)}$ standard deviations"
             " apart, eliminating the threshold gives"
         )
         yield box(rf"P_D = \Phi\left(\Phi^{{-1}}(P_F) + {put(distance, brief)}\right)")
     elif (monotone := monotone_ratio(analysis.models, analysis.x[0])) is not None:
-        t = notation.Labelled("t", "t")
+        t = notation.Labelled("t", "@t")
         rates = [rate.xreplace({T: t}) for rate in monotone.rates(analysis.models)]
         yield say(
-            "The ratio is monotone, so each test is a threshold $t$, with"
-            f" ${notation.interval(monotone.low, monotone.high, 't', given)}$:"
+            "The ratio is monotone, so each test is a threshold $@t$, with"
+            f" ${notation.interval(monotone.low, monotone.high, '@t', given)}$:"
         )
-        yield box(r",\quad ".join(f"P_{letter} {relation(rate)} {brief(rate)}" for letter, rate in zip("FD", rates)))
+        yield box(r",\quad ".join(f"P_{letter} = {brief(rate)}" for letter, rate in zip("FD", rates)))
     polygon = corner_levels(analysis) is not None
     yield say(
         "The ratio takes finitely many values, so the curve is a polygon; a coin tossed at ties reaches the points"
@@ -108,12 +108,15 @@ def roc(lesson: Lesson) -> Iterator[Block]:
         if polygon
         else "Some points of the curve:"
     )
-    levels = ["" if level is None else Math(brief(level)) for level, _, _ in lesson.roc]
     rows = [
-        [*([] if polygon else [level]), Math(short(alarm)), Math(short(hit))]
-        for level, (_, alarm, hit) in zip(levels, lesson.roc)
+        [
+            *([] if polygon else [Math(brief(level) if level is not None else "0" if hit else r"\infty")]),
+            Math(short(alarm)),
+            Math(short(hit)),
+        ]
+        for level, alarm, hit in lesson.roc
     ]
-    yield table([*([] if polygon else [r"$\eta$"]), "$P_F$", "$P_D$"], rows)
+    yield table([*([] if polygon else [r"$@\eta$"]), "$P_F$", "$P_D$"], rows)
 
 
 @titled("Area under the ROC curve")
@@ -129,9 +132,9 @@ def auc(lesson: Lesson) -> Iterator[Block]:
     if (distance := equal_spread_distance(analysis)) is not None:
         yield say(
             "The difference of the two objects, in standard deviations, is normal with mean"
-            rf" $\Delta {equals(distance)}$ and variance $2$:"
+            rf" $@\Delta {equals(distance)}$ and variance $2$:"
         )
-        yield show(r"\text{AUC} = \Phi\left(\frac{\Delta}{\sqrt{2}}\right)")
+        yield show(r"\text{AUC} = \Phi\left(\frac{@\Delta}{\sqrt{2}}\right)")
     elif corner_levels(analysis) is not None:
         yield say("The curve is a polygon, so its area is a sum of trapezoids between neighbouring corners.")
     else:

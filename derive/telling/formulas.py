@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from sympy import Expr, Piecewise, Symbol, oo
+from sympy import Expr, Piecewise, Symbol, oo, pi, true
 
 from derive import notation
 from derive.balls import to_float
-from derive.discriminants import by_monomial
+from derive.discriminants import by_monomial, support
 from derive.estimates import Approximate
 from derive.families import Binomial, Normal, Table, Uniform
 from derive.model import Model
 from derive.multivariate import Independent, Mixture
-from derive.notation import brief, combination, decimal, equals, given, interval, minus, put, relation, squared, tex
+from derive.notation import brief, combination, decimal, equals, given, interval, minus, put, squared, tex
 from derive.piecewise import Density, Formula
 from derive.special import INFINITIES
 from derive.steps import Math, Prose, prose
@@ -51,20 +51,16 @@ def carried(number: Expr) -> str:
     return brief(number) if is_simple(number) else decimal(number)
 
 
-def sign_for(numbers: Iterable[Expr]) -> str:
-    """The relation before a line made of `short` numbers."""
-    return "=" if all(short(each) == tex(each) and relation(each) == "=" for each in numbers) else r"\approx"
-
-
 def result(name: str, number: Expr) -> str:
     """A number that has no closed form gets ten digits, since no exact form stands beside it."""
     return f"{name} {equals(number, 10 if number.has(Approximate) else notation.DIGITS)}"
 
 
-def worked(text: str, inputs: Iterable[Expr], number: Expr) -> str:
-    """`= text = number`, where the text holds `short` forms of the inputs."""
-    sign = sign_for(inputs)
-    return f"{sign} {text} {notation.after(sign, number)}"
+def worked(text: str, number: Expr) -> str:
+    """`= text = number`. Once numbers have been rounded, a chain does not return to an exact form."""
+    if notation.ROUNDED in text and number.is_number:
+        return rf"= {text} \approx {decimal(number, bounded=True)}"
+    return f"= {text} {equals(number)}"
 
 
 def percent(number: Expr) -> str:
@@ -82,9 +78,9 @@ def formula(left: str, expression: Expr, x: Sequence[Symbol], right: str = "") -
     """`left = expression`, a polynomial highest degree first, and then in decimals if that reads differently."""
     found = None if expression.has(Piecewise) else by_monomial(expression, x)
     if found is None:
-        return [f"{left} {relation(expression)} {brief(expression)} {right}".strip()]
+        return [f"{left} = {brief(expression)} {right}".strip()]
     pairs = [(coefficient, notation.monomial(monomial, x)) for monomial, coefficient in found.items()]
-    lines = [f"{left} {relation(*found.values())} {combination(pairs)} {right}".strip()]
+    lines = [f"{left} = {combination(pairs)} {right}".strip()]
     if any(c.is_number and not c.is_Rational and notation.is_tidy(c) for c in found.values()):
         lines.append(rf"\approx {combination(pairs, _decimals)} {right}".strip())
     return lines
@@ -92,7 +88,7 @@ def formula(left: str, expression: Expr, x: Sequence[Symbol], right: str = "") -
 
 def polynomial(coefficients: Sequence[Expr], variable: str) -> str:
     """From its coefficients, constant first."""
-    base = variable if re.fullmatch(r"\\?\w+(_\{\w+\}|\{\w+\})?", variable) else rf"\left({variable}\right)"
+    base = variable if re.fullmatch(r"@?\\?\w+(_\{\w+\}|\{\w+\})?", variable) else rf"\left({variable}\right)"
     units = ["", variable, *(f"{base}^{{{power}}}" for power in range(2, len(coefficients)))]
     return combination(reversed(list(zip(coefficients, units))))
 
@@ -125,6 +121,11 @@ def variance(model: Normal) -> str:
     return squared(model.sd) if by_sd else put(model.variance)
 
 
+def deviation(model: Normal) -> str:
+    """As the root of the variance, unless it is simpler than that."""
+    return put(model.sd) if model.sd.is_Rational or model.sd.free_symbols else rf"\sqrt{{{given(model.variance)}}}"
+
+
 def domain(model: Model, x: Symbol) -> str:
     if not model.discrete:
         pieces = model.pieces(x)
@@ -134,6 +135,15 @@ def domain(model: Model, x: Symbol) -> str:
         return rf"{tex(x)} = 0, 1, 2, \ldots"
     shown = [given(each) for each in values]
     return f"{tex(x)} = " + ", ".join(shown if len(shown) < 5 else [*shown[:2], r"\ldots", shown[-1]])
+
+
+def extent(model: Model, x: Sequence[Symbol]) -> str:
+    """Where a density of several features is positive; empty if that is everywhere."""
+    if isinstance(model, Independent):
+        limited = [(each, feature) for each, feature in zip(model.components, x) if support(each, [feature]) != true]
+        if all(each.discrete or len(each.pieces(feature)) == 1 for each, feature in limited):
+            return r",\ ".join(domain(each, feature) for each, feature in limited)
+    return "" if (found := support(model, x)) == true else brief(found)
 
 
 def typed(formulas: Iterable[Formula], variable: Symbol, x: Symbol) -> str:
@@ -147,15 +157,15 @@ def typed(formulas: Iterable[Formula], variable: Symbol, x: Symbol) -> str:
     return r"\begin{cases} " + r" \\ ".join([*rows, r"0 & \text{elsewhere}"]) + r" \end{cases}"
 
 
-def density(model: Model, x: Sequence[Symbol], at: str = "") -> str:
-    """The formula with the parameters' values put in; `at` stands for the feature."""
-    feature = at or tex(x[0])
+def density(model: Model, x: Sequence[Expr]) -> str:
+    """The formula with the parameters' values put in, at the features or at a point."""
+    feature = _based(x[0])
     if isinstance(model, Normal):
         return rf"\frac{{1}}{{\sqrt{{2\pi \cdot {variance(model)}}}}} \exp\left(-{bell(model, feature)}\right)"
     if isinstance(model, Density):
         return typed(model.formulas, model.variable, x[0])
     if isinstance(model, Mixture):
-        return " + ".join(rf"{put(w)} \cdot {density(each, x, at)}" for w, each in zip(model.weights, model.components))
+        return " + ".join(rf"{put(w)} \cdot {density(each, x)}" for w, each in zip(model.weights, model.components))
     if isinstance(model, Independent):
         return r" \cdot ".join(density(each, [feature]) for each, feature in zip(model.components, x))
     if isinstance(model, Binomial) and model.n == 1:
@@ -166,12 +176,14 @@ def density(model: Model, x: Sequence[Symbol], at: str = "") -> str:
         return rf"P({feature})" if isinstance(model, Table) else r"\mathcal{N}(\mathbf{m}, \mathbf{C})"
     text = model.written(feature, lambda name: _based(model.parameters[name]))
     text = re.sub(r"(?<![\d.])1\\, | - 0(?![\d.])", "", text)
+    text = re.sub(r"(?<![a-z}])\(([a-z]|[\d.]+)\)", r"\1", text)  # what is left of (x - 0)
     return re.sub(r"(\d)\\, (?=\d|\\left)", r"\1 \\cdot ", text)
 
 
 def _based(number: Expr) -> str:
     text = put(number)
-    return rf"\left({text}\right)" if text.startswith(r"\frac") or (number.is_Mul and number.free_symbols) else text
+    bare = text != given(number) or re.fullmatch(r"[\d.]+|\\sqrt\{\d+\}", text) or number.is_Symbol or number is pi
+    return text if bare else rf"\left({text}\right)"
 
 
 def is_spelt_out(model: Model) -> bool:

@@ -13,8 +13,10 @@ from derive.multivariate import Independent, Mixture, MultiNormal, ingredients
 from derive.notation import brief, given, tex
 from derive.piecewise import Density
 from derive.rules import Bayes, NeymanPearson, RuleChoice, Typed
-from derive.steps import Block, Math, Plain, Prose, listed, prose, say, show, table
+from derive.setting import Setting
+from derive.steps import Block, Items, Math, Plain, Prose, listed, prose, say, show, table
 from derive.telling import formulas
+from derive.telling.finishing import finished
 from derive.telling.formulas import COVARIANCE, MEAN
 from derive.telling.lesson import Lesson, titled
 
@@ -84,8 +86,12 @@ def rule_name(lesson: Lesson, rule: RuleChoice) -> Prose:
 
 def blocks(
     lesson: Lesson, models: bool = True, hidden: Collection[int] = (), sampled: Collection[int] = ()
-) -> Iterator[Block]:
+) -> tuple[Block, ...]:
     """Not given are the `hidden` classes' priors, and the models that are to be estimated: all, or the `sampled`."""
+    return finished(lambda: _stated(lesson, models, hidden, sampled), lesson.taken)
+
+
+def _stated(lesson: Lesson, models: bool, hidden: Collection[int], sampled: Collection[int]) -> Iterator[Block]:
     yield from _classes(lesson, models, hidden, sampled)
     if lesson.given:
         kind = "posteriors" if lesson.given_posteriors else "likelihoods"
@@ -107,6 +113,7 @@ def blocks(
         yield say("The rule is given: decide ", rule_name(lesson, rule), rest, ".")
     elif not isinstance(rule, Bayes):
         yield say("Rule: ", rule_name(lesson, rule), ".")
+    yield from _questions(lesson)
 
 
 def _classes(lesson: Lesson, with_models: bool, hidden: Collection[int], sampled: Collection[int]) -> Iterator[Block]:
@@ -181,12 +188,80 @@ def _costs(lesson: Lesson) -> Iterator[Block]:
             yield say(f"A wrong decision costs $1$, a right one nothing, and a reject ${given(setting.loss[-1][0])}$.")
         return
     side = -1 if lesson.costs == "utility" else 1
-    letter = "utility $U_{rk}$" if side < 0 else "loss $L_{rk}$"
-    yield say(f"The {letter} of decision $r$ (row) when the true class is $k$ (column):")
+    letter = "utility $U_{@r@k}$" if side < 0 else "loss $L_{@r@k}$"
+    yield say(f"The {letter} of decision $@r$ (row) when the true class is $@k$ (column):")
     yield table(
         ["Decision", *(prose("true ", lesson.who(k)) for k in setting.classes)],
         [[lesson.decision(r), *(f"${given(side * cost)}$" for cost in row)] for r, row in enumerate(setting.loss)],
     )
+
+
+_KEYS = {"sd": "standard deviation", "low": "lower end", "high": "upper end"}
+_KEYS |= {key: f"parameter {key}" for key in ("p", "n", "mu", "sigma")}
+
+
+def parameter(lesson: Lesson) -> Prose:
+    owner, _, key = lesson.parameter.rpartition(".")
+    what = prose(f"the symbol ${tex(Symbol(key))}$" if not owner else Plain(lesson.parameter))
+    if lesson.parameter in ("reject_cost", "false_alarm"):
+        what = prose("the cost of a reject" if key == "reject_cost" else "the allowed false-alarm rate")
+    if owner in lesson.names:
+        what = prose(f"the {_KEYS.get(key, key)} of ", lesson.who(list(lesson.names).index(owner)))
+    for r, action in enumerate(lesson.actions):
+        for k, name in enumerate(lesson.names):
+            if lesson.parameter in (f"loss.{action}.{name}", f"utility.{action}.{name}"):
+                what = prose(
+                    f"the {lesson.parameter.split('.')[0]} of deciding ",
+                    lesson.decision(r),
+                    " when ",
+                    lesson.who(k),
+                    " is true",
+                )
+    rest = (
+        " The other priors share what is left, in their present proportions."
+        if key == "prior" and len(lesson.names) > 2
+        else ""
+    )
+    return prose(r"Let $\theta$ be ", what, f", now ${given(lesson.question.value)}$.{rest}")
+
+
+def _questions(lesson: Lesson) -> Iterator[Block]:
+    """The data of the further questions, without which they cannot be answered."""
+    if lesson.compared:
+        yield say(
+            "Rules to compare with the exercise's own: ",
+            *_separated([rule_name(lesson, r) for r in lesson.compared]),
+            ".",
+        )
+    if lesson.keep_below is not None:
+        yield say(f"A feature is selected if the error on it alone is below ${given(lesson.keep_below)}$.")
+    if not (question := lesson.what_if):
+        return
+    aims = []
+    if question.point:
+        aims.append(prose(" The decision to flip is the one at ", lesson.place(question.point), "."))
+    if question.threshold is not None:
+        aims.append(prose(f" A threshold is to be placed at ${given(question.threshold)}$."))
+    if question.vanishing is not None:
+        aims.append(prose(" The region to vanish is that of ", lesson.decision(question.vanishing), "."))
+    yield say(parameter(lesson), *aims)
+    if "." not in lesson.parameter and lesson.parameter not in ("reject_cost", "false_alarm"):
+        yield say("It enters as follows.")
+        yield Items(tuple(_moving(lesson, question.setting)))
+
+
+def _moving(lesson: Lesson, varied: Setting) -> Iterator[Prose]:
+    """What holds the parameter, which the rest of the exercise states only with its present value."""
+    now = lesson.setting
+    for k in now.classes:
+        if varied.priors[k] != now.priors[k]:
+            yield prose(f"${lesson.sub('P', k)} = {given(varied.priors[k])}$")
+        if varied.models[k] != now.models[k]:
+            yield prose(lesson.who(k), ": ", described(varied.models[k], now.x, lesson.by_sd.get(k)))
+    if varied.loss != now.loss:
+        yield prose(f"the losses: ${notation.matrix(varied.loss, given)}$")
+    if varied.rule != now.rule:
+        yield prose("the rule: ", rule_name(lesson, varied.rule))
 
 
 @titled("A sufficient statistic")
@@ -197,7 +272,7 @@ def statistic(lesson: Lesson) -> Iterator[Block]:
     yield say("The observations are independent, so the likelihood of a class is the product of their densities.")
     one = tex(Symbol(lesson.setting.x[0].name)) if len(lesson.setting.x) == 1 else r"\mathbf{x}"
     if reduced.kind == "all":
-        yield show(rf"f_k(\mathbf{{x}}) = \prod_{{i=1}}^{{{n}}} f_k\left(x^{{(i)}}\right)")
+        yield show(rf"f_@k(\mathbf{{x}}) = \prod_{{i=1}}^{{{n}}} f_@k\left(x^{{(i)}}\right)")
         yield say(
             "No single number sums them up for these classes, so all of them serve as features,"
             f" $x_1, \\ldots, x_{{{len(lesson.setting.x)}}}$."
@@ -206,7 +281,7 @@ def statistic(lesson: Lesson) -> Iterator[Block]:
     yield say("In the ratio of two such products, all that is left of the observations is")
     yield show(f"{lesson.x} = {reduced.formula(one)}")
     yield say(
-        f"So a decision from ${lesson.x}$ alone loses nothing. From here on it is the feature, and $f_k$ is its law:"
+        f"So a decision from ${lesson.x}$ alone loses nothing. From here on it is the feature, and $f_@k$ is its law:"
     )
     yield table(
         ["Class", f"Law of ${lesson.x}$"],

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -18,12 +18,13 @@ from derive.multivariate import MultiNormal, Rows, normal_fit
 from derive.points import Observation
 from derive.quadrics import Conic, conic
 from derive.regions import Region
-from derive.rules import Euclidean, MaximumLikelihood, RuleChoice
+from derive.rules import Bayes, Euclidean, MaximumLikelihood, RuleChoice
 from derive.sensitivity import Sensitivity, WhatIf
 from derive.setting import Setting
 from derive.signs import by_size, compare
 from derive.steps import Block, Math, Plain, Prose, Step, prose
 from derive.sufficient import Reduction
+from derive.telling.finishing import finished
 
 Change = tuple[Expr, int, int]
 
@@ -36,7 +37,7 @@ class Teller:
     blocks: Callable[[Lesson], Iterable[Block]]
 
     def __call__(self, lesson: Lesson) -> Step | None:
-        blocks = tuple(self.blocks(lesson))
+        blocks = finished(lambda: self.blocks(lesson), lesson.taken)
         return Step(self.title, blocks) if blocks else None
 
     def only_if(self, needed: Callable[[Lesson], object]) -> Teller:
@@ -69,6 +70,8 @@ class Lesson:
     parameter: str = ""
     keep_below: Expr | None = None
     by_sd: dict[int, bool] = field(default_factory=dict)  # which normal classes were typed with a standard deviation
+    symbols: Collection[Expr] = ()
+    untyped_priors: Sequence[int] = ()
     _slopes: dict[str, Expr] = field(default_factory=dict)
     _valid: bool = False
 
@@ -99,6 +102,11 @@ class Lesson:
             return (r"\omega" if letter in "wω" else letter), [m[2] for m in found if m], True
         return r"\omega", [str(k + 1) for k in self.setting.classes], False
 
+    @property
+    def taken(self) -> set[str]:
+        """The exercise's own letters."""
+        return set(map(notation.tex, (*self.symbols, *self.setting.x)))
+
     def sub(self, letter: str, k: int) -> str:
         return f"{letter}_{{{self._numbering[1][k]}}}"
 
@@ -107,6 +115,11 @@ class Lesson:
 
     def who(self, k: int) -> Prose:
         return _called(self.symbol(k), "" if self._numbering[2] else self.names[k])
+
+    @property
+    def is_least_error(self) -> bool:
+        """Whether the rule is the one that the discriminants state."""
+        return isinstance(self.analysis.rule, Bayes) and self.setting.is_zero_one
 
     def is_reject(self, r: int) -> bool:
         return self.setting.reject and r == len(self.actions) - 1
@@ -125,6 +138,11 @@ class Lesson:
 
     def decide(self, r: int) -> str:
         return self.act(r) if self.is_reject(r) else rf"\text{{decide }} {self.act(r)}"
+
+    def verdict(self, region: Region) -> Prose:
+        if region.share != 0:
+            return prose(self.decision(1), r" with probability $@\gamma$")
+        return self.decision(region.action)
 
     @property
     def x(self) -> str:

@@ -12,12 +12,12 @@ from derive import notation
 from derive.balls import to_float
 from derive.crossings import Crossing
 from derive.families import Normal
-from derive.notation import brief, combination, equals, given, interval, put, relation, squared, tex
+from derive.notation import brief, combination, equals, given, interval, put, squared, tex
 from derive.polynomials import discriminant
-from derive.regions import Region, Stretch
+from derive.regions import Partition, Region, Stretch
 from derive.roots import Root
-from derive.rules import BY_DISTANCE, Bayes, Typed
-from derive.signs import sign
+from derive.rules import BY_DISTANCE, BY_LEVEL, Typed
+from derive.signs import compare, sign
 from derive.special import INFINITIES
 from derive.steps import Block, Math, Prose, box, listed, prose, remark, say, show
 from derive.telling import formulas
@@ -30,8 +30,7 @@ _NEGLIGIBLE = 1e-6
 
 def threshold_names(lesson: Lesson) -> dict[Expr, str]:
     found = lesson.analysis.partition.thresholds
-    alone = "t^*" if lesson.x == "t" else "t"
-    return {t: f"t_{{{at + 1}}}" if len(found) > 1 else alone for at, t in enumerate(found)}
+    return {t: f"t_{{{at + 1}}}" if len(found) > 1 else "@t" for at, t in enumerate(found)}
 
 
 @titled("Thresholds")
@@ -39,17 +38,16 @@ def thresholds(lesson: Lesson) -> Iterator[Block]:
     if not lesson.analysis.on_line:
         return
     partition, names = lesson.analysis.partition, threshold_names(lesson)
-    stretches = partition.stretches
+    stretches = _stretches(lesson)
     if isinstance(lesson.analysis.rule, Typed):
         yield say("The given rule changes its decision where one of its comparisons turns.")
     elif not stretches:
-        yield say(r"The decision changes where the likelihood ratio passes the level $\eta$.")
+        yield say(r"The decision changes where the likelihood ratio passes the level $@\eta$.")
     elif len(stretches) > 1:
         edges = list(dict.fromkeys(end for s in stretches for end in (s.low, s.high) if end not in INFINITIES))
         yield say(
             "A threshold is a point where the decision changes: at a crossing of the curves, or at a jump. The"
-            " densities"
-            " change their formulas at ",
+            " densities change their formulas at ",
             listed(f"${given(edge)}$" for edge in edges),
             ", so we take each stretch in turn.",
         )
@@ -61,6 +59,17 @@ def thresholds(lesson: Lesson) -> Iterator[Block]:
     else:
         yield box(rf"\text{{no threshold:}}\quad {lesson.decide(partition.regions[0].action)} \text{{ everywhere}}")
     yield from _far_roots(lesson, names)
+
+
+def _stretches(lesson: Lesson) -> Sequence[Stretch]:
+    """With the ties given out as a Neyman-Pearson or minimax test has it."""
+    analysis = lesson.analysis
+    if not (isinstance(analysis.rule, BY_LEVEL) and (share := analysis.operating_point.share)):
+        return analysis.partition.stretches
+    return [
+        replace(stretch, regions=list(Partition(tuple(stretch.regions)).randomized(share).regions))
+        for stretch in analysis.partition.stretches
+    ]
 
 
 def _stretch(lesson: Lesson, stretch: Stretch, one_of_several: bool) -> Iterator[Block]:
@@ -97,10 +106,19 @@ def _stretch(lesson: Lesson, stretch: Stretch, one_of_several: bool) -> Iterator
                 else prose(lesson.decision(pair[0]), " and ", lesson.decision(pair[1]))
             )
             yield from _contest(lesson, stretch, pair, found, prose("The decisions ", lead) if not binary else lead)
+            yield from () if binary else _outdone(stretch, pair, found)
+
+
+def _outdone(stretch: Stretch, pair: tuple[int, int], found: Crossing) -> Iterator[Block]:
+    """The roots at which neither of the two decisions is the best."""
+    turns = [other.low for one, other in pairwise(stretch.regions) if {one.action, other.action} == set(pair)]
+    if idle := [root for root in found.roots if all(compare(root, turn) for turn in turns)]:
+        places = listed(f"${formulas.carried(root)}$" for root in idle)
+        yield say("At ", places, " these two tie, but a third decision is at least as good.")
 
 
 def _verdict(lesson: Lesson, region: Region) -> Prose:
-    return prose("reject") if lesson.is_reject(region.action) else prose("decide ", lesson.decision(region.action))
+    return prose("reject") if lesson.is_reject(region.action) else prose("decide ", lesson.verdict(region))
 
 
 def _contest(lesson: Lesson, stretch: Stretch, pair: tuple[int, int], found: Crossing, lead: Prose) -> Iterator[Block]:
@@ -138,24 +156,11 @@ def _contest(lesson: Lesson, stretch: Stretch, pair: tuple[int, int], found: Cro
             curve(tuple(t for w, k in side for t in scaled(stretch.densities[k], w))) for side in sides
         )
         yield say(lead, " tie where")
-        yield show(
-            named,
-            written.replace(
-                " = ",
-                r" \approx "
-                if any(relation(t.factor * w) != "=" for s in sides for w, k in s for t in stretch.densities[k])
-                else " = ",
-                1,
-            ),
-        )
+        yield show(named, written)
     yield from solved(found, x, introduced)
     if len(lesson.actions) == 2 and not found.roots:
-        tie = (
-            "They tie all along it; the tie goes to the first, "
-            if not found.first
-            else "So the decision is the same throughout: "
-        )
-        yield say(tie, lesson.decision(stretch.regions[0].action), ".")
+        tie = "So the decision is the same throughout: " if found.first else "They tie all along it, and we decide "
+        yield say(tie, lesson.verdict(stretch.regions[0]), ".")
 
 
 def _never_meeting(
@@ -165,8 +170,7 @@ def _never_meeting(
     lines = []
     for side in sides:
         terms = tuple(t for w, k in side for t in scaled(stretch.densities[k], w))
-        equal = relation(*(t.factor for t in terms), *(t.exponent for t in terms))
-        lines.append(f"{combination([(w, lesson.f(k)) for w, k in side])} {equal} {curve(terms)}")
+        lines.append(f"{combination([(w, lesson.f(k)) for w, k in side])} = {curve(terms)}")
     yield show(*lines)
     ending = prose(": ", _verdict(lesson, stretch.regions[0])) if len(lesson.actions) == 2 else ()
     yield say("The same one is the larger all along", ending, ".")
@@ -178,7 +182,7 @@ def _two_normals(
     (w1, i), (w2, j) = first, second
     one, other = lesson.analysis.scorers[i], lesson.analysis.scorers[j]
     assert isinstance(one, Normal) and isinstance(other, Normal)
-    plain, x = isinstance(lesson.analysis.rule, Bayes) and lesson.setting.is_zero_one, lesson.x
+    plain, x = lesson.is_least_error, lesson.x
     (m1, m2), (s1, s2) = ((lesson.sub(letter, i), lesson.sub(letter, j)) for letter in ("m", SIGMA))
     p1, p2 = (lesson.sub("P", i), lesson.sub("P", j)) if plain else (put(w1, brief), put(w2, brief))
     v1, v2 = formulas.variance(one), formulas.variance(other)
@@ -188,12 +192,13 @@ def _two_normals(
         else f"{combination([(w1, lesson.f(i))])} = {combination([(w2, lesson.f(j))])}"
     )
     if len(found.coefficients) == 2:
+        odds = p1 if p2 == "1" else rf"\frac{{{p1}}}{{{p2}}}"
         yield say(
             lead,
             f" tie where ${tie}$. The variances are equal, so in the logarithms the squares cancel, leaving one root:",
         )
         yield show(
-            rf"{x} = \frac{{{m1} + {m2}}}{{2}} + \frac{{{SIGMA}^2}}{{{m2} - {m1}}} \ln \frac{{{p1}}}{{{p2}}}",
+            rf"{x} = \frac{{{m1} + {m2}}}{{2}} + \frac{{{s1}^2}}{{{m2} - {m1}}} \ln {odds}",
             rf"= \frac{{{given(one.mean)} + {put(other.mean)}}}{{2}} + \frac{{{v1}}}{{{given(other.mean)}"
             rf" - {put(one.mean)}}} \ln {put(w1 / w2, brief)}",
             *map(equals, found.roots),
@@ -202,19 +207,20 @@ def _two_normals(
     yield say(
         lead,
         f" tie where ${tie}$. {'Collecting' if plain else 'Taking logarithms and collecting'} powers of ${x}$ gives"
-        f" $A{x}^2 + B{x} + C = 0$, with",
+        f" $@A{x}^2 + @B{x} + @C = 0$, with",
     )
     c, b, a = [*found.coefficients, S.Zero, S.Zero, S.Zero][:3]
     half = r"\tfrac{1}{2}"
     yield show(
-        rf"A = {half}\left(\frac{{1}}{{{s2}^2}} - \frac{{1}}{{{s1}^2}}\right) = {half}\left(\frac{{1}}{{{v2}}}"
+        rf"@A = {half}\left(\frac{{1}}{{{s2}^2}} - \frac{{1}}{{{s1}^2}}\right) = {half}\left(\frac{{1}}{{{v2}}}"
         rf" - \frac{{1}}{{{v1}}}\right) {_plainly(a)}",
-        rf"B = \frac{{{m1}}}{{{s1}^2}} - \frac{{{m2}}}{{{s2}^2}} = \frac{{{given(one.mean)}}}{{{v1}}}"
+        rf"@B = \frac{{{m1}}}{{{s1}^2}} - \frac{{{m2}}}{{{s2}^2}} = \frac{{{given(one.mean)}}}{{{v1}}}"
         rf" - \frac{{{given(other.mean)}}}{{{v2}}} {_plainly(b)}",
-        rf"C = {half}\left(\frac{{{m2}^2}}{{{s2}^2}} - \frac{{{m1}^2}}{{{s1}^2}}\right)"
+        rf"@C = {half}\left(\frac{{{m2}^2}}{{{s2}^2}} - \frac{{{m1}^2}}{{{s1}^2}}\right)"
         rf" + \ln \frac{{{p1}\, {s2}}}{{{p2}\, {s1}}}",
         rf"= {half}\left(\frac{{{squared(other.mean)}}}{{{v2}}} - \frac{{{squared(one.mean)}}}{{{v1}}}\right)"
-        rf" + \ln \frac{{{put(w1, brief)} \cdot {put(other.sd)}}}{{{put(w2, brief)} \cdot {put(one.sd)}}}"
+        rf" + \ln \frac{{{put(w1, brief)} \cdot {formulas.deviation(other)}}}"
+        rf"{{{put(w2, brief)} \cdot {formulas.deviation(one)}}}"
         f" {_plainly(c)}",
     )
     if w1 * other.sd == w2 * one.sd and w1 != w2:
@@ -223,7 +229,7 @@ def _two_normals(
 
 
 def _plainly(number: Expr) -> str:
-    return f"{relation(number)} {brief(number)}" if number.is_Rational else equals(number)
+    return f"= {brief(number)}" if number.is_Rational else equals(number)
 
 
 def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]:
@@ -238,7 +244,7 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
         )
     if found.variable is None:
         if not unchanged:
-            yield show(f"{brief(found.equation)} {relation(found.equation)} 0")
+            yield show(f"{brief(found.equation)} = 0")
         subject = "the difference of the two sides" if unchanged else "the left side"
         count = {0: "never changes sign here", 1: "changes sign exactly once", 2: "changes sign exactly twice"}.get(
             len(found.roots), f"changes sign exactly {len(found.roots)} times"
@@ -252,7 +258,7 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
         if numbers:
             yield say("One side is the larger for every ", Math(x), " here.")
         return
-    yield show(f"{polynomial(numbers, u)} {relation(*numbers)} 0")
+    yield show(f"{polynomial(numbers, u)} = 0")
     values = r",\quad ".join(f"{u} {equals(root)}" for root in found.candidates)
     if len(numbers) == 3 and not introduced and _is_square(numbers) and found.candidates:
         c, b, a = numbers
@@ -266,17 +272,15 @@ def solved(found: Crossing, x: str, introduced: bool = False) -> Iterator[Block]
     elif len(numbers) == 3 and numbers[0] != 0 and numbers[1] != 0:
         c, b, a = numbers
         if not introduced:
-            yield say("This is a quadratic equation; call its coefficients $A$, $B$ and $C$.")
+            yield say("This is a quadratic equation; call its coefficients $@A$, $@B$ and $@C$.")
         D = discriminant(c, b, a)
-        yield show(
-            rf"D = B^2 - 4AC {relation(a, b, c)} {_squared(b)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)}"
-            f" {notation.after(relation(a, b, c), D)}"
-        )
+        numbers_put = rf"{squared(b, brief)} - 4 \cdot {put(a, brief)} \cdot {put(c, brief)}"
+        yield show(f"@D = @B^2 - 4@A@C {formulas.worked(numbers_put, D)}")
         if not found.candidates:
             yield say("The discriminant is not positive, so the left side never changes sign.")
             return
         yield show(
-            rf"{u} = \frac{{-B \pm \sqrt{{D}}}}{{2A}} {relation(a, b, D)} \frac{{{brief(-b)} \pm"
+            rf"{u} = \frac{{-@B \pm \sqrt{{@D}}}}{{2@A}} = \frac{{{brief(-b)} \pm"
             rf" \sqrt{{{brief(D)}}}}}{{2 \cdot {put(a, brief)}}}",
             values,
         )
@@ -309,15 +313,10 @@ def _is_square(numbers: Sequence[Expr]) -> bool:
     return bool(c.is_number and c.has(pi) and b.is_Rational and b != 0 and a.is_Rational)
 
 
-def _squared(number: Expr) -> str:
-    text = brief(number)
-    return f"{text}^2" if text.replace(".", "").isdigit() else rf"\left({text}\right)^2"
-
-
 def _edges(lesson: Lesson, stretches: Sequence[Stretch]) -> Iterator[Block]:
     for before, after in pairwise(stretches):
-        left, right = before.regions[-1].action, after.regions[0].action
-        change = prose("from ", lesson.decision(left), " to ", lesson.decision(right))
+        left, right = lesson.verdict(before.regions[-1]), lesson.verdict(after.regions[0])
+        change = prose("from ", left, " to ", right)
         if left != right and before.high == after.low:
             yield say(
                 f"At ${lesson.x} = {given(after.low)}$, where two stretches meet, the decision passes ",
@@ -326,8 +325,8 @@ def _edges(lesson: Lesson, stretches: Sequence[Stretch]) -> Iterator[Block]:
             )
         elif left != right:
             yield say(
-                f"No class has probability between ${given(before.high)}$ and ${given(after.low)}$. The decision passes"
-                " ",
+                f"No class has probability between ${given(before.high)}$ and ${given(after.low)}$. The decision"
+                " passes ",
                 change,
                 " there, and any point of the gap would do; we take its middle.",
             )

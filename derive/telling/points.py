@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from sympy import Expr, sqrt
 
 from derive import notation
-from derive.multivariate import MultiNormal, difference
-from derive.notation import brief, column, equals, given, matrix, put, relation
+from derive.multivariate import Independent, MultiNormal, difference
+from derive.notation import column, equals, given, matrix, put
 from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Euclidean, MaximumLikelihood, Typed
 from derive.steps import Block, Math, Prose, Table, box, listed, prose, remark, say, show, table
 from derive.telling import classes, formulas
@@ -58,13 +58,10 @@ def distances(lesson: Lesson) -> Iterator[Block]:
         for k, (metric, squared) in enumerate(zip(lesson.metrics, row)):
             offset = difference(point, metric.mean)
             if size == 1 or euclidean:
-                numbers = " + ".join(
-                    rf"\left({notation.minus(given(a), b)}\right)^2" for a, b in zip(point, metric.mean)
-                )
+                numbers = " + ".join(rf"\left({given(a)} - {put(b)}\right)^2" for a, b in zip(point, metric.mean))
                 numbers = f"= {numbers}" if euclidean else rf"= \frac{{{numbers}}}{{{given(metric.covariance[0][0])}}}"
             else:
-                sign = relation(*(entry for line in metric.precision for entry in line))
-                numbers = f"{sign} {matrix([offset], given)} {matrix(metric.precision)} {column(offset, given)}"
+                numbers = f"= {matrix([offset], given)} {matrix(metric.precision)} {column(offset, given)}"
             lines.append(f"{lesson.sub('r', k)}^2 {numbers} {equals(squared)}")
         yield say("At ", lesson.place(point), ":")
         yield show(*lines)
@@ -82,28 +79,29 @@ def densities(lesson: Lesson) -> Iterator[Block]:
         return
     setting, point, first = lesson.setting, lesson.points[0], lesson.cases[0]
     tabulated = all(model.marginal(j).family == "table" for model in setting.models for j in range(len(point)))
-    if tabulated:
-        yield say(
-            "Read each value's probability from the table"
-            + ("s, and multiply over the features." if len(point) > 1 else ".")
-        )
-    else:
-        yield say("Put each point into each class's formula.")
+    yield say(
+        "Read each value's probability from the table." if tabulated else "Put each point into each class's formula."
+    )
     if len(point) == 1 and all(model.formula for model in setting.models) and 0 not in first.densities:
-        written = [formulas.density(model, setting.x, put(point[0])) for model in setting.models]
+        written = [formulas.density(model, point) for model in setting.models]
         yield show(
             *(f"{lesson.f(k, given(point[0]))} = {text} {equals(first.densities[k])}" for k, text in enumerate(written))
         )
+    elif all(isinstance(model, Independent) for model in setting.models) and len(point) <= FULL_DETAIL:
+        factors = [[m.marginal(j).density([value]) for j, value in enumerate(point)] for m in setting.models]
+        products = [r" \cdot ".join(put(each, short) for each in row) for row in factors]
+        yield say("The features are independent, so their factors multiply. At ", lesson.place(point), ":")
+        yield show(*(f"{lesson.f(k)} {worked(text, first.densities[k])}" for k, text in enumerate(products)))
     elif all(isinstance(model, MultiNormal) for model in setting.models):
-        yield show(rf"f_k({lesson.x}) = \frac{{e^{{-r_k^2/2}}}}{{\sqrt{{(2\pi)^d \lvert \mathbf{{C}}_k \rvert}}}}")
-        squares = [
-            rf"{lesson.sub('r', k)}^2 {equals(fit.squared_distance(point))}" for k, fit in enumerate(lesson.fits)
-        ]
+        r = r"@\Delta" if isinstance(lesson.analysis.rule, Euclidean) else "r"  # that rule has an r of its own
+        scale = rf"\sqrt{{(2\pi)^{{{len(point)}}} \lvert {formulas.COVARIANCE}_@k \rvert}}"
+        yield show(rf"f_@k({lesson.x}) = \frac{{e^{{-{r}_@k^2/2}}}}{{{scale}}}")
+        squares = [f"${lesson.sub(r, k)}^2 {equals(fit.squared_distance(point))}$" for k, fit in enumerate(lesson.fits)]
         yield say(
-            "Here $r_k$ is the Mahalanobis distance to the mean; at ",
+            f"Here ${r}_@k$ is the Mahalanobis distance to the mean; at ",
             lesson.place(point),
             ", ",
-            listed(f"${each}$" for each in squares),
+            listed(squares),
             ".",
         )
     yield _table(lesson, [lesson.f(k) for k in setting.classes], (case.densities for case in lesson.cases))
@@ -123,15 +121,13 @@ def posteriors(lesson: Lesson) -> Iterator[Block]:
         return
     x, names = _given(lesson), list(map(lesson.symbol, lesson.setting.classes))
     yield say("Bayes' formula weights each density by its prior, and divides by their sum, the evidence:")
-    yield show(rf"P(k \mid {x}) = \frac{{P_k f_k({x})}}{{\sum_j P_j f_j({x})}}")
+    yield show(rf"P(@k \mid {x}) = \frac{{P_@k f_@k({x})}}{{\sum_j P_j f_j({x})}}")
     for i, case in enumerate(lesson.cases[: _WORKED * (len(names) <= FULL_DETAIL)]):
         pairs = [([prior], density) for prior, density in zip(case.priors, case.densities)]
         fraction = rf"\frac{{{weighted_sum(pairs[:1])}}}{{{weighted_sum(pairs)}}}"
         if len(lesson.cases) > 1 and lesson.case_symbol(i) == x:
             yield say("For ", lesson.case_name(i), ":")
-        yield show(
-            rf"P({names[0]} \mid {lesson.case_symbol(i)}) {worked(fraction, case.densities, case.posteriors[0])}"
-        )
+        yield show(rf"P({names[0]} \mid {lesson.case_symbol(i)}) {worked(fraction, case.posteriors[0])}")
     yield _table(lesson, [rf"P({name} \mid {x})" for name in names], (case.posteriors for case in lesson.cases))
 
 
@@ -142,17 +138,14 @@ def conditional_risks(lesson: Lesson) -> Iterator[Block]:
         "The risk of a decision is its loss under each class, weighted by that class's posterior.",
         " A loss is a utility with its sign turned." * (lesson.costs == "utility"),
     )
-    yield show(rf"R(r \mid {x}) = \sum_k L_{{rk}}\, P(k \mid {x})")
+    yield show(rf"R(@r \mid {x}) = \sum_@k L_{{@r@k}}\, P(@k \mid {x})")
     if len(setting.priors) <= FULL_DETAIL:
         sums = [weighted_sum(([cost], p) for cost, p in zip(row, first.posteriors)) for row in setting.loss]
         if len(lesson.cases) > 1 and lesson.case_symbol(0) == x:
             yield say("For ", lesson.case_name(0), ":")
         lines = zip(setting.actions, sums, first.conditional_risks)
         yield show(
-            *(
-                rf"R({lesson.act(r)} \mid {lesson.case_symbol(0)}) {worked(text, first.posteriors, risk)}"
-                for r, text, risk in lines
-            )
+            *(rf"R({lesson.act(r)} \mid {lesson.case_symbol(0)}) {worked(text, risk)}" for r, text, risk in lines)
         )
     if len(lesson.cases) > 1 or len(setting.priors) > FULL_DETAIL:
         yield _table(
@@ -161,7 +154,11 @@ def conditional_risks(lesson: Lesson) -> Iterator[Block]:
             (c.conditional_risks for c in lesson.cases),
         )
     if lesson.costs == "utility" and len(lesson.cases) == 1:
-        yield say("The expected utilities are ", listed(f"${brief(-risk)}$" for risk in first.conditional_risks), ".")
+        yield say(
+            "The expected utilities are ",
+            listed(f"${notation.approx(-risk)}$" for risk in first.conditional_risks),
+            ".",
+        )
     if not lesson.points:
         yield from dominated(lesson)
 
@@ -179,7 +176,7 @@ EVIDENCE = (
     distances.only_if(lambda lesson: isinstance(lesson.analysis.rule, BY_DISTANCE)),
     scores.only_if(_by_scores),
     densities.only_if(
-        lambda lesson: isinstance(lesson.analysis.rule, (MaximumLikelihood, *BY_LEVEL)) or _by_posteriors(lesson)
+        lambda lesson: not (isinstance(lesson.analysis.rule, (Typed, *BY_DISTANCE)) or _by_scores(lesson))
     ),
     posteriors.only_if(_by_posteriors),
     conditional_risks.only_if(lambda lesson: _by_posteriors(lesson) and not lesson.setting.is_zero_one),
@@ -207,6 +204,13 @@ def decisions(lesson: Lesson) -> Iterator[Block]:
         )
     yield say("Put each point into the rule's conditions." if isinstance(rule, Typed) else f"The {reason} decides.")
 
+    if isinstance(rule, BY_LEVEL) and lesson.points:
+        level = notation.equals(lesson.analysis.level)
+        ratios = [[case.densities[1] / case.densities[0]] for case in lesson.cases if case.densities[0] != 0]
+        if len(ratios) == len(lesson.cases):
+            yield say(rf"Above $@\eta {level}$ it is ", lesson.decision(1), ".")
+            yield _table(lesson, [rf"\Lambda({lesson.x})"], ratios)
+
     def verdict(best: tuple[int, ...]) -> Prose:
         return prose("a tie of " * (len(best) > 1), listed(map(lesson.decision, best)))
 
@@ -229,10 +233,13 @@ def decisions(lesson: Lesson) -> Iterator[Block]:
         )
     tied = any(len(best) > 1 for best in lesson.decisions)
     if tied and isinstance(rule, BY_LEVEL) and lesson.analysis.operating_point.share:
-        yield remark(r"At a tie the rule tosses its coin, and takes the second decision with probability $\gamma$.")
+        yield remark(r"At a tie the rule tosses its coin, and takes the second decision with probability $@\gamma$.")
     elif tied:
         yield remark(
-            "A tie here is exact, not an effect of rounding. Any of the tied decisions is as good as the others."
+            "A tie here is exact, not an effect of rounding. ",
+            "Any of the tied decisions is as good as the others."
+            if isinstance(rule, Bayes)
+            else "The rule has no preference among the tied decisions, though their risks may differ.",
         )
     if (
         lesson.points

@@ -12,7 +12,7 @@ from derive.notation import brief, equals, given
 from derive.rules import Bayes, Minimax
 from derive.steps import Block, Math, Plain, Words, box, listed, prose, remark, say, show, table
 from derive.telling import formulas
-from derive.telling.formulas import percent, result, short, sign_for, weighted_sum
+from derive.telling.formulas import percent, result, short, weighted_sum
 from derive.telling.given import rule_name
 from derive.telling.lesson import Lesson, titled
 
@@ -61,8 +61,9 @@ def _mean_of(lesson: Lesson, name: str, entries: Sequence[tuple[int, int]], cost
     numbers = [number for _, number in pairs]
     if len(pairs) > MOST_WORKED or any(each.free_symbols and each.count_ops() > 30 for each in numbers):
         return show(name)
-    exact = sign_for(numbers) != "=" and len(pairs) <= 3 and all(map(formulas.is_simple, numbers))
-    return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"{sign_for(numbers)} {weighted_sum(pairs)}")
+    rounded = weighted_sum(pairs)
+    exact = notation.ROUNDED in rounded and len(pairs) <= 3 and all(map(formulas.is_simple, numbers))
+    return show(name, *[f"= {weighted_sum(pairs, brief)}"] * exact, f"= {rounded}")
 
 
 @titled("Probability of error")
@@ -72,7 +73,7 @@ def error(lesson: Lesson) -> Iterator[Block]:
     terms = (
         " + ".join(rf"{lesson.sub('P', k)}\, {chance_name(lesson, r, k)}" for r, k in entries)
         if len(entries) == 2
-        else r"\sum_k P_k \sum_{r \ne k} P(r \mid k)"
+        else r"\sum_@k P_@k \sum_{@r \ne @k} P(@r \mid @k)"
     )
     yield say(
         "By total probability, each class's chance of a wrong decision counts in proportion to its prior.",
@@ -102,7 +103,7 @@ def reject_rate(lesson: Lesson) -> Iterator[Block]:
     if lesson.setting.reject:
         yield _mean_of(
             lesson,
-            rf"{name} = \sum_k P_k\, P(\text{{reject}} \mid k)",
+            rf"{name} = \sum_@k P_@k\, P(\text{{reject}} \mid @k)",
             [(last, k) for k in lesson.setting.classes],
             costs=False,
         )
@@ -117,13 +118,13 @@ def risk(lesson: Lesson) -> Iterator[Block]:
         for k, own in enumerate(analysis.class_risks):
             pairs = [([row[k]], chances[k]) for row, chances in zip(setting.loss, analysis.confusion) if row[k] != 0]
             yield show(
-                rf"{lesson.sub('R', k)} = \sum_r L(r, {lesson.symbol(k)})\, P(r \mid {lesson.symbol(k)})"
-                f" {formulas.worked(weighted_sum(pairs), (n for _, n in pairs), own)}"
+                rf"{lesson.sub('R', k)} = \sum_@r L(@r, {lesson.symbol(k)})\, P(@r \mid {lesson.symbol(k)})"
+                f" {formulas.worked(weighted_sum(pairs), own)}"
             )
     else:
         yield say("The risk is the mean loss: each loss, times the probability that it is incurred.")
         entries = [(r, k) for k in setting.classes for r in setting.actions if setting.loss[r][k] != 0]
-        yield _mean_of(lesson, r"R = \sum_k \sum_r L_{rk}\, P_k\, P(r \mid k)", entries, costs=True)
+        yield _mean_of(lesson, r"R = \sum_@k \sum_@r L_{@r@k}\, P_@k\, P(@r \mid @k)", entries, costs=True)
     yield box(result("R", analysis.risk))
     if lesson.costs == "utility":
         yield say(f"The expected utility is $-R {equals(-analysis.risk)}$.")

@@ -15,7 +15,7 @@ from derive.errors import NoClosedForm
 from derive.families import Normal
 from derive.notation import approx, brief, combination, given, interval
 from derive.regions import Region
-from derive.rules import BY_DISTANCE, BY_LEVEL, Typed
+from derive.rules import BY_DISTANCE, BY_LEVEL, Bayes, Typed
 from derive.signs import compare, sign
 from derive.special import INFINITIES
 from derive.steps import Block, Math, Prose, Words, box, listed, prose, remark, say, show, table
@@ -48,14 +48,21 @@ def regions(lesson: Lesson) -> Iterator[Block]:
         yield remark(
             "The decision ",
             lesson.decision(r),
-            " is never taken: wherever the object lies, another is at least as good.",
+            " is never taken",
+            ": wherever the object lies, another is at least as good."
+            if isinstance(analysis.rule, Bayes)
+            else " by this rule.",
         )
     ties = [region for region in partition.regions if len(region.best) > 1]
     if ties and not isinstance(analysis.rule, BY_LEVEL):
         yield remark(
             "Where ",
             listed(map(lesson.decision, ties[0].best)),
-            " tie, either may be chosen at the same risk; we give ties to the first.",
+            " tie, ",
+            "either may be chosen at the same risk"
+            if isinstance(analysis.rule, Bayes)
+            else "the rule has no preference",
+            "; we give ties to the first.",
         )
 
 
@@ -63,7 +70,9 @@ def _weights(lesson: Lesson) -> tuple[int, list[str]]:
     """What is compared for each decision: gains (1), of which the largest wins, or losses (-1)."""
     gains = lesson.analysis.gains
     side = 1 if all(gain == 0 for r, row in enumerate(gains) for k, gain in enumerate(row) if r != k) else -1
-    return side, [f"${combination([(side * g, lesson.f(k)) for k, g in enumerate(row)])}$" for row in gains]
+    if side < 0:
+        return side, [rf"$\propto R({lesson.act(r)} \mid {lesson.x})$" for r in lesson.setting.actions]
+    return side, [f"${combination([(g, lesson.f(k)) for k, g in enumerate(row)])}$" for row in gains]
 
 
 def _by_test_points(lesson: Lesson) -> Iterator[Block]:
@@ -73,14 +82,12 @@ def _by_test_points(lesson: Lesson) -> Iterator[Block]:
         yield say(f"{opening}, so one point of each stretch settles it.")
         return
     side, header = _weights(lesson)
-    if side < 0:
-        header = [rf"$\propto R({lesson.act(r)} \mid {lesson.x})$" for r in lesson.setting.actions]
     rows: list[list[Words]] = []
     for region in lesson.regions:
         own = [r for s in analysis.partition.stretches for r in s.regions if r.action == region.action]
         part = next(r for r in own if compare(r.low, region.low) >= 0)
         if any(end.free_symbols for end in (part.low, part.high, *analysis.partition.thresholds)):
-            yield say(f"{opening}, so the sign of the equation's left side on each stretch settles it.")
+            yield say(f"{opening}, so comparing the decisions on each stretch settles it.")
             return
         place = _near_a_mean(lesson, part.low, part.high)
         place = _round_point(part.low, part.high, analysis.partition.thresholds) if place is None else place
@@ -119,15 +126,23 @@ def _region_lines(lesson: Lesson) -> Iterator[str]:
     discrete = lesson.setting.models[0].discrete
     names = threshold_names(lesson) if lesson.analysis.on_line else {}
 
+    alike = all(t.is_Rational or formulas.is_simple(t) for t in names)  # or else one end is exact and its mirror is not
+
     def end(value: Expr) -> str:
-        return names[value] if value in names and formulas.is_unwieldy(value) else formulas.carried(value)
+        if value in names and formulas.is_unwieldy(value):
+            return names[value]
+        return (
+            formulas.carried(value)
+            if alike or value not in names or value.is_Rational or value.free_symbols
+            else notation.decimal(value)
+        )
 
     groups: dict[str, list[str]] = {}
     for region in sorted(lesson.regions, key=lambda region: region.action):
         verdict = (
             lesson.decide(region.action)
             if region.share == 0
-            else rf"{lesson.decide(1)} \text{{ with probability }} \gamma"
+            else rf"{lesson.decide(1)} \text{{ with probability }} @\gamma"
         )
         groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, end, discrete))
     return (
@@ -140,7 +155,7 @@ def _by_formula(lesson: Lesson) -> Generator[Block, None, bool]:
     analysis, (x,) = lesson.analysis, lesson.setting.x
     if isinstance(analysis.rule, (Typed, *BY_DISTANCE)):
         yield say("The rule is applied to each value that the feature can take.")
-        return not lesson.words
+        return isinstance(analysis.rule, Typed) and not lesson.words
     if cells.shared_last_count(analysis.scorers, x) in (None, 1) or analysis.rule.name in ("minimax", "neyman-pearson"):
         return False
     turns = sorted({tuple(sorted((one.action, other.action))) for one, other in pairwise(lesson.regions)} or {(0, 1)})
@@ -161,10 +176,17 @@ def _by_formula(lesson: Lesson) -> Generator[Block, None, bool]:
             f" ${lesson.x}$:",
         )
         slope, constant = found.get(x, S.Zero), found.get(S.One, S.Zero)
-        bound = [rf"{lesson.x} {'>' if sign(slope) > 0 else '<'} {approx(-constant / slope)}"] if sign(slope) else []
+        bound = [rf"{lesson.x} {'>' if sign(slope) > 0 else '<'} {_quotient(-constant, slope)}"] if sign(slope) else []
         yield show(f"{polynomial([constant, slope], lesson.x)} > 0", *bound)
     yield say(f"Since ${lesson.x}$ is a whole number:")
     return True
+
+
+def _quotient(top: Expr, bottom: Expr) -> str:
+    if (top / bottom).is_Rational or not (notation.is_tidy(top) and notation.is_tidy(bottom)):
+        return approx(top / bottom)
+    written = rf"\frac{{{brief(sign(bottom) * top)}}}{{{brief(sign(bottom) * bottom)}}}"
+    return written if (top / bottom).free_symbols else rf"{written} \approx {notation.decimal(top / bottom)}"
 
 
 def _by_cells(lesson: Lesson) -> Iterator[Block]:
@@ -179,12 +201,15 @@ def _by_cells(lesson: Lesson) -> Iterator[Block]:
         yield say("The decisions are compared at every value of the features; the cases are too many to list.")
         return
     by_weights = not isinstance(analysis.rule, (Typed, *BY_DISTANCE))
-    side, header = _weights(lesson) if by_weights else (1, [])
+    by_distance = isinstance(analysis.rule, BY_DISTANCE)
+    side, header = (
+        _weights(lesson)
+        if by_weights
+        else (1, [f"${lesson.sub('r', k)}^2$" for k in lesson.setting.classes] * by_distance)
+    )
     if by_weights:
         kind = "value" if analysis.models[0].discrete else "box on which the densities are constant"
-        yield say(
-            f"For each {kind}, the {'largest weighted probability' if side > 0 else 'least weighted loss'} decides."
-        )
+        yield say(f"For each {kind}, the {'largest weighted probability' if side > 0 else 'least risk'} decides.")
 
     def row(low: Sequence[Expr], high: Sequence[Expr], region: Region) -> list[Prose]:
         centre = [(one + other) / 2 for one, other in zip(low, high)]
@@ -193,16 +218,13 @@ def _by_cells(lesson: Lesson) -> Iterator[Block]:
             if low == high
             else prose(Math(r" \times ".join(f"[{given(a)}, {given(b)}]" for a, b in zip(low, high))))
         )
-        scores = cells.weighed(analysis.gains, [m.density(centre) for m in analysis.scorers]) if by_weights else []
-        verdict = (
-            lesson.decision(region.action)
-            if region.share == 0
-            else prose(lesson.decision(1), r" with probability $\gamma$")
-        )
+        scores: Sequence[Expr] = [metric.squared_distance(centre) for metric in lesson.metrics] if by_distance else []
+        if by_weights:
+            scores = cells.weighed(analysis.gains, [m.density(centre) for m in analysis.scorers])
         return [
             place,
             *(prose(Math(given(side * s) if s.is_Rational else formulas.short(side * s))) for s in scores),
-            verdict,
+            lesson.verdict(region),
         ]
 
     yield table([f"${lesson.x}$", *header, "Decision"], [row(*each) for each in rows])

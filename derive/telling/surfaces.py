@@ -9,12 +9,13 @@ from sympy import Expr, Piecewise
 from derive import notation
 from derive.discriminants import by_monomial
 from derive.multivariate import MultiNormal
-from derive.notation import brief, column, combination, decimal, equals, matrix, put, relation, tex
+from derive.notation import brief, column, combination, decimal, equals, matrix, put, tex
 from derive.quadrics import Quadric
-from derive.rules import BY_DISTANCE, Bayes, Typed
+from derive.rules import BY_DISTANCE, Typed
 from derive.signs import sign
+from derive.special import INFINITIES
 from derive.steps import Block, box, remark, say, show
-from derive.telling.formulas import COVARIANCE, FULL_DETAIL, LARGEST_SHOWN, MEAN, T, formula
+from derive.telling.formulas import COVARIANCE, FULL_DETAIL, LARGEST_SHOWN, MEAN, T, formula, worked
 from derive.telling.lesson import Lesson, titled
 
 A, B = r"\mathbf{A}", r"\mathbf{b}"
@@ -24,7 +25,7 @@ def _definition(lesson: Lesson, r: int, s: int) -> str:
     analysis, x = lesson.analysis, lesson.x
     if isinstance(analysis.rule, BY_DISTANCE):
         return f"{lesson.sub('r', s)}^2 - {lesson.sub('r', r)}^2"
-    if isinstance(analysis.rule, Bayes) and lesson.setting.is_zero_one:
+    if lesson.is_least_error:
         return f"{lesson.sub('g', r)}({x}) - {lesson.sub('g', s)}({x})"
     weights = analysis.weights(r, s)
     if (pair := analysis.opponents(r, s)) is None:
@@ -38,24 +39,24 @@ def boundaries(lesson: Lesson) -> Iterator[Block]:
     analysis, x, pairs = lesson.analysis, lesson.setting.x, lesson.pairs
     if isinstance(analysis.rule, Typed):
         if len(pairs) == 1:
-            yield say("The given rule decides ", lesson.decision(0), " where $h$ is positive.")
-            yield box(*formula(f"h({lesson.x})", analysis.surface(0, 1), x))
+            yield say("The given rule decides ", lesson.decision(0), " where $@h$ is positive.")
+            yield box(*formula(f"@h({lesson.x})", analysis.surface(0, 1), x))
         return
     if len(pairs) == 1:
         yield say(
-            "The boundary is the set $h = 0$, where the two decisions tie. We decide ",
+            "The boundary is the set $@h = 0$, where the two decisions tie. We decide ",
             lesson.decision(0),
-            " where $h > 0$ and ",
+            " where $@h > 0$ and ",
             lesson.decision(1),
-            " where $h < 0$.",
+            " where $@h < 0$.",
         )
     else:
         yield say(
-            "Each pair of decisions ties on a surface $h = 0$, and the first of the pair is the better where $h > 0$. A"
-            " decision is taken where it beats all the others."
+            "Each pair of decisions ties on a surface $@h = 0$, and the first of the pair is the better where"
+            " $@h > 0$. A decision is taken where it beats all the others."
         )
     for (r, s), surface in analysis.surfaces.items():
-        name = f"h({lesson.x})" if len(pairs) == 1 else f"h_{{{r + 1},{s + 1}}}({lesson.x})"
+        name = f"@h({lesson.x})" if len(pairs) == 1 else f"@h_{{{r + 1},{s + 1}}}({lesson.x})"
         if len(x) > LARGEST_SHOWN or lesson.words:
             yield box(f"{name} = {_definition(lesson, r, s)}")
             continue
@@ -63,11 +64,24 @@ def boundaries(lesson: Lesson) -> Iterator[Block]:
         if quadric is not None and len(pairs) <= 3 and len(x) <= FULL_DETAIL:
             yield from _matrices(lesson, name, r, s, quadric)
             yield box(*formula(name, surface, x))
+        elif (inner := _inside_supports(lesson, surface)) is not surface:
+            first, *rest = formula("", inner, x)
+            yield say("Where both densities are positive,")
+            yield box(f"{name} = {_definition(lesson, r, s)}", first, *rest)
+            yield say("Where only one of the two is positive, it settles the matter; $@h$ is infinite there.")
+            continue
         else:
             first, *rest = formula("", surface, x)
             yield box(f"{name} = {_definition(lesson, r, s)}", first, *rest)
         if len(pairs) == 1 and len(x) <= FULL_DETAIL:
             yield from _rescaled(lesson, surface)
+
+
+def _inside_supports(lesson: Lesson, surface: Expr) -> Expr:
+    """A logarithm of a ratio, without the cases in which one of its densities is zero."""
+    while len(lesson.setting.x) > 1 and isinstance(surface, Piecewise) and surface.args[-1].expr in INFINITIES:
+        surface = surface.args[0].expr
+    return surface
 
 
 def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> Iterator[Block]:
@@ -77,39 +91,34 @@ def _matrices(lesson: Lesson, name: str, r: int, s: int, quadric: Quadric) -> It
     (m1, m2), (c1, c2) = ((lesson.sub(letter, i), lesson.sub(letter, j)) for letter in (MEAN, COVARIANCE))
     p1, p2 = ("", "") if euclidean else (f"{c1}^{{-1}}", f"{c2}^{{-1}}")
     half, twice = ("", "2") if distance else (r"\tfrac{1}{2}", "")
-    entries = [entry for row in quadric.A for entry in row]
-    yield show(f"{name} = {_definition(lesson, r, s)} = {x}{T} {A} {x} + {B}{T} {x} + c")
+    yield show(f"{name} = {_definition(lesson, r, s)} = {x}{T} {A} {x} + {B}{T} {x} + @c")
     lines = []
     if quadric.is_linear:
         cancel = "squares" if distance else "squares and the determinants"
         yield say(f"Both classes measure distance alike, so the {cancel} cancel: ${A} = 0$, and the boundary is flat.")
     else:
-        lines.append(rf"{A} = {half}\left({p2} - {p1}\right) {relation(*entries)} {matrix(quadric.A)}")
+        lines.append(rf"{A} = {half}\left({p2} - {p1}\right) = {matrix(quadric.A)}")
     lines.append(
-        rf"{B} = {twice}\left({p1} {m1} - {p2} {m2}\right) {relation(*quadric.b)} {column(quadric.b)}"
+        rf"{B} = {twice}\left({p1} {m1} - {p2} {m2}\right) = {column(quadric.b)}"
         if twice
-        else rf"{B} = {p1} {m1} - {p2} {m2} {relation(*quadric.b)} {column(quadric.b)}"
+        else rf"{B} = {p1} {m1} - {p2} {m2} = {column(quadric.b)}"
     )
     metrics = [lesson.metrics[k] if distance else analysis.scorers[k] for k in (i, j)]
     assert isinstance(metrics[0], MultiNormal) and isinstance(metrics[1], MultiNormal)
     first, second = (metric.squared_distance([0 * each for each in metric.mean]) for metric in metrics)  # type: ignore[attr-defined]
-    letters = rf"c = {half}\left({m2}{T} {p2} {m2} - {m1}{T} {p1} {m1}\right)"
-    numbers = rf"{relation(first, second)} {half}\left({brief(second)} - {put(first, brief)}\right)"
+    letters, numbers = f"{m2}{T} {p2} {m2} - {m1}{T} {p1} {m1}", f"{brief(second)} - {put(first, brief)}"
     if not distance:
+        letters, numbers = (rf"{half}\left({text}\right)" for text in (letters, numbers))
         weights = analysis.weights(r, s)
         odds = -weights[i] / weights[j]
-        ratio = (
-            rf"\frac{{{lesson.sub('P', i)}}}{{{lesson.sub('P', j)}}}"
-            if lesson.setting.is_zero_one and analysis.rule.name == "bayes"
-            else put(odds, brief)
-        )
+        ratio = rf"\frac{{{lesson.sub('P', i)}}}{{{lesson.sub('P', j)}}}" if lesson.is_least_error else put(odds, brief)
         if not quadric.is_linear:
             volumes = [notation.given(metric.determinant) for metric in (metrics[1], metrics[0])]
             letters += rf" + {half} \ln \frac{{\lvert {c2} \rvert}}{{\lvert {c1} \rvert}}"
             numbers += rf" + {half} \ln \frac{{{volumes[0]}}}{{{volumes[1]}}}"
         letters += rf" + \ln {ratio}"
         numbers += rf" + \ln {put(odds, brief)}" * (odds != 1)
-    yield show(*lines, letters, f"{numbers} {notation.after(relation(first, second), quadric.c)}")
+    yield show(*lines, f"@c = {letters}", worked(numbers, quadric.c))
 
 
 def _rescaled(lesson: Lesson, surface: Expr) -> Iterator[Block]:
@@ -122,9 +131,7 @@ def _rescaled(lesson: Lesson, surface: Expr) -> Iterator[Block]:
         pairs = [(c / lead, notation.monomial(monomial, lesson.setting.x)) for monomial, c in found.items()]
         exact = all(notation.is_tidy(c) for c, _ in pairs)
         yield say("Divided by its first coefficient, the equation of the boundary is")
-        yield box(
-            combination(pairs, brief if exact else lambda c: decimal(c, 8)) + (" = 0" if exact else r" \approx 0")
-        )
+        yield box(combination(pairs, brief if exact else lambda c: decimal(c, 8)) + " = 0")
 
 
 def _has_surfaces(lesson: Lesson) -> bool:
@@ -137,15 +144,15 @@ needed_boundaries = boundaries.only_if(_has_surfaces)
 
 _DEGENERATE = {
     "parabola": "so one direction has no square term, but it keeps a linear one",
-    "parallel lines": "and $h$ depends on one combination of the features only, with two roots",
-    "line": "and $h$ is zero on one straight line only",
-    "intersecting lines": "and $h$ is zero at the centre, so the hyperbola degenerates into its asymptotes",
-    "point": "and $h$ is zero at the centre, so the ellipse shrinks to that point",
-    "empty": "and $h$ keeps one sign, so one decision is taken everywhere",
-    "everywhere": "and $h$ is zero everywhere: the decisions always tie",
+    "parallel lines": "and $@h$ depends on one combination of the features only, with two roots",
+    "line": "and $@h$ is zero on one straight line only",
+    "intersecting lines": "and $@h$ is zero at the centre, so the hyperbola degenerates into its asymptotes",
+    "point": "and $@h$ is zero at the centre, so the ellipse shrinks to that point",
+    "empty": "and $@h$ keeps one sign, so one decision is taken everywhere",
+    "everywhere": "and $@h$ is zero everywhere: the decisions always tie",
     "circle": "and the matrix is a multiple of the identity",
-    "ellipse": "so $h$ curves the same way in every direction",
-    "hyperbola": "so $h$ curves up in one direction and down in another",
+    "ellipse": "so $@h$ curves the same way in every direction",
+    "hyperbola": "so $@h$ curves up in one direction and down in another",
 }
 
 
@@ -159,10 +166,8 @@ def conic(lesson: Lesson) -> Iterator[Block]:
         yield say("There is no term of the second degree, ", _DEGENERATE[found.kind], ".")
     else:
         yield say(f"The determinant of the matrix ${A}$ of second-degree terms tells the kind of conic:")
-        yield show(
-            rf"\lvert {A} \rvert {relation(a, d, h)} {put(a, brief)} \cdot {put(d, brief)}"
-            rf" - \left({brief(h)}\right)^2 {notation.after(relation(a, d, h), volume)}"
-        )
+        numbers = rf"{put(a, brief)} \cdot {put(d, brief)} - {notation.squared(h, brief)}"
+        yield show(rf"\lvert {A} \rvert {worked(numbers, volume)}")
         yield say(
             "It is ",
             {1: "positive", 0: "zero", -1: "negative"}[sign(volume)],
@@ -173,22 +178,22 @@ def conic(lesson: Lesson) -> Iterator[Block]:
     yield box(rf"\text{{{found.kind}}}")
     if found.centre:
         level = quadric.canonical[2]
-        yield say("The centre is where the gradient of $h$ vanishes:")
+        yield say("The centre is where the gradient of $@h$ vanishes:")
         yield show(
-            rf"\mathbf{{x}}_0 = -\tfrac{{1}}{{2}} {A}^{{-1}} {B} {relation(*found.centre)} {column(found.centre)},\quad"
-            rf" h(\mathbf{{x}}_0) {equals(level)}"
+            rf"\mathbf{{x}}_0 = -\tfrac{{1}}{{2}} {A}^{{-1}} {B} = {column(found.centre)},\quad"
+            rf" @h(\mathbf{{x}}_0) {equals(level)}"
         )
     if found.kind == "circle":
-        yield show(rf"\text{{radius}} = \sqrt{{-h(\mathbf{{x}}_0) / A_{{11}}}} {equals(found.semi_axes[0])}")
+        yield show(rf"\text{{radius}} = \sqrt{{-@h(\mathbf{{x}}_0) / A_{{11}}}} {equals(found.semi_axes[0])}")
     elif found.semi_axes:
         yield say(
-            rf"The axes lie along the eigenvectors of ${A}$. Each eigenvalue $\lambda$ gives a semi-axis"
-            r" $\sqrt{\lvert h(\mathbf{x}_0) / \lambda \rvert}$:"
+            rf"The axes lie along the eigenvectors of ${A}$. Each eigenvalue $@\lambda$ gives a semi-axis"
+            r" $\sqrt{\lvert @h(\mathbf{x}_0) / @\lambda \rvert}$:"
         )
         names = ("minor", "major") if found.kind == "ellipse" else ("transverse", "conjugate")
         yield show(
             *(
-                rf"\lambda {equals(v)},\quad \text{{{name} semi-axis}} {equals(axis)}"
+                rf"@\lambda {equals(v)},\quad \text{{{name} semi-axis}} {equals(axis)}"
                 for v, axis, name in zip(found.eigenvalues, found.semi_axes, names)
             )
         )

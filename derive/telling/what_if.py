@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from sympy import Add, Expr, Rational, S
 
@@ -13,12 +14,14 @@ from derive.cases import near
 from derive.cells import weighed
 from derive.errors import Refusal
 from derive.estimates import Approximate
-from derive.notation import Labelled, brief, decimal, equals, given, interval, put, relation
+from derive.notation import Labelled, brief, decimal, equals, given, interval, put
 from derive.regions import Partition
 from derive.rules import BY_LEVEL, Typed
-from derive.signs import sign
-from derive.steps import Block, Math, Plain, Prose, Words, box, prose, say, show, table
-from derive.telling.formulas import FULL_DETAIL, polynomial, result, short, sign_for, weighted_sum
+from derive.sensitivity import Slope
+from derive.signs import compare, sign
+from derive.steps import Block, Math, Words, box, prose, say, show, table
+from derive.telling.formulas import FULL_DETAIL, polynomial, result, short, weighted_sum
+from derive.telling.given import parameter
 from derive.telling.lesson import Change, Lesson, titled
 from derive.telling.line import threshold_names
 from derive.telling.probabilities import MOST_WORKED
@@ -26,53 +29,40 @@ from derive.telling.probabilities import MOST_WORKED
 _NUMERIC = "No closed form was found for the derivative, so it is taken numerically."
 
 
-def _theta(lesson: Lesson) -> Prose:
-    owner, _, key = lesson.parameter.rpartition(".")
-    what = prose(Plain(lesson.parameter.replace("_", " ")))
-    if lesson.parameter in ("reject_cost", "false_alarm"):
-        what = prose("the cost of a reject" if key == "reject_cost" else "the allowed false-alarm rate")
-    if owner in lesson.names:
-        what = prose(
-            f"the {'standard deviation' if key == 'sd' else key} of ", lesson.who(list(lesson.names).index(owner))
-        )
-    for r, action in enumerate(lesson.actions):
-        for k, name in enumerate(lesson.names):
-            if lesson.parameter in (f"loss.{action}.{name}", f"utility.{action}.{name}"):
-                what = prose(
-                    f"the {lesson.parameter.split('.')[0]} of deciding ",
-                    lesson.decision(r),
-                    " when ",
-                    lesson.who(k),
-                    " is true",
-                )
-    rest = (
-        " The other priors share what is left, in their present proportions."
-        if key == "prior" and len(lesson.names) > 2
-        else ""
-    )
-    return prose(r"Let $\theta$ be ", what, f", now ${given(lesson.question.value)}$.{rest}")
-
-
 def _moves(slope: Expr, up: str, down: str) -> str:
     return {1: up, -1: down, 0: "does not move, to first order"}[sign(slope)]
+
+
+def _without_equation(lesson: Lesson, slope: Slope, name: str) -> str:
+    if slope.value.has(Approximate):
+        return _NUMERIC
+    varied, now = lesson.sensitivity.varied, lesson.analysis
+    if isinstance(now.rule, (Typed, *BY_LEVEL)) or (varied.gains, varied.scorers) == (now.gains, now.scorers):
+        return r"This rule takes no account of $\theta$."
+    if any(
+        a.high != b.low and compare(a.high, slope.threshold) < 0 < compare(b.low, slope.threshold)
+        for a, b in pairwise(now.partition.stretches)
+    ):
+        return f"The threshold ${name}$ is the middle of a gap, and moves by half as much as each of the gap's ends."
+    return f"The threshold ${name}$ is an edge of a density, and moves only if that edge does."
 
 
 @titled("How the thresholds move")
 def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
     slopes, names, x = lesson.sensitivity.threshold_slopes, threshold_names(lesson), lesson.x
-    yield say(_theta(lesson))
+    yield say(parameter(lesson))
     if not slopes:
         yield say("There is no threshold to move.")
         return
     equations = list(dict.fromkeys(slope.equation for slope in slopes if slope.equation is not None))
     if equations:
         yield say(
-            rf"Write the equation of a crossing as $h({x}, \theta) = 0$, with $\theta$ left as a letter. The threshold"
+            rf"Write the equation of a crossing as $@h({x}, \theta) = 0$, with $\theta$ left as a letter. The threshold"
             r" satisfies it for every $\theta$, so differentiating it gives the threshold's rate of movement:"
         )
         yield show(
-            *(rf"h({x}, \theta) {relation(each)} {brief(each)}" for each in equations),
-            rf"\frac{{dt}}{{d\theta}} = -\frac{{\partial h / \partial \theta}}{{\partial h / \partial {x}}}",
+            *(rf"@h({x}, \theta) = {brief(each)}" for each in equations),
+            rf"\frac{{d@t}}{{d\theta}} = -\frac{{\partial @h / \partial \theta}}{{\partial @h / \partial {x}}}",
         )
     for slope in slopes:
         name = names[slope.threshold]
@@ -80,19 +70,15 @@ def threshold_slopes(lesson: Lesson) -> Iterator[Block]:
         if slope.equation is not None:
             yield say(f"At ${name}$:")
             yield show(
-                rf"\frac{{\partial h}}{{\partial \theta}} {sign_for([slope.by_theta])} {short(slope.by_theta)},\quad"
-                rf" \frac{{\partial h}}{{\partial {x}}} {sign_for([slope.by_x])} {short(slope.by_x)}"
+                rf"\frac{{\partial @h}}{{\partial \theta}} = {short(slope.by_theta)},\quad"
+                rf" \frac{{\partial @h}}{{\partial {x}}} = {short(slope.by_x)}"
             )
             yield show(
-                f"{rate} {sign_for([slope.by_theta, slope.by_x])}"
+                f"{rate} ="
                 rf" -\frac{{{put(slope.by_theta, short)}}}{{{put(slope.by_x, short)}}}"
             )
         else:
-            yield say(
-                _NUMERIC
-                if slope.value.has(Approximate)
-                else f"The threshold ${name}$ is an edge of a density, and moves only if that edge does."
-            )
+            yield say(_without_equation(lesson, slope, name))
         yield box(result(rate, slope.value))
         yield say(
             rf"As $\theta$ rises, ${name}$"
@@ -111,7 +97,7 @@ def _by_weights(lesson: Lesson, quantity: str) -> list[str]:
     rows = zip(_weights(lesson, quantity), lesson.analysis.confusion)
     rates = [(w.diff(lesson.question.theta).xreplace(lesson.sensitivity.here), c) for row in rows for w, c in zip(*row)]
     pairs = [([rate], chance) for rate, chance in rates if rate != 0]
-    return [f"{sign_for(c for _, c in pairs)} {weighted_sum(pairs)}"] if 0 < len(pairs) <= MOST_WORKED else []
+    return [f"= {weighted_sum(pairs)}"] if 0 < len(pairs) <= MOST_WORKED else []
 
 
 def _by_thresholds(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
@@ -153,8 +139,7 @@ def _by_thresholds(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block
             )
         )
         products = (rf"{put(rate, short)} \cdot {put(slope.value, short)}" for rate, slope in zip(rates, slopes))
-        numbers = [direct, *rates, *(slope.value for slope in slopes)]
-        yield show(rf"\frac{{d{letter}}}{{d\theta}} {sign_for(numbers)} {' + '.join([short(direct), *products])}")
+        yield show(rf"\frac{{d{letter}}}{{d\theta}} = {' + '.join([short(direct), *products])}")
 
 
 def _with_names(lesson: Lesson, left: str, weights: list[list[Expr]]) -> str:
@@ -166,7 +151,7 @@ def _with_names(lesson: Lesson, left: str, weights: list[list[Expr]]) -> str:
     )
     with near(moving.here | {name: value for value, name in ends.items()}):
         held = _weighted(weights, Partition(named).confusion(moving.varied.models, len(weights)))
-    return f"{left} {relation(held)} {brief(held)}"
+    return f"{left} = {brief(held)}"
 
 
 def _weighted(weights: Sequence[Sequence[Expr]], chances: Sequence[Sequence[Expr]]) -> Expr:
@@ -174,13 +159,13 @@ def _weighted(weights: Sequence[Sequence[Expr]], chances: Sequence[Sequence[Expr
 
 
 def _about(number: Expr) -> str:
-    return f"{sign_for([number])} {short(number)}"
+    return f"= {short(number)}"
 
 
 def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
     slope = lesson.slope_of(quantity)
-    over, weight = (r"r \ne k", "P_k") if quantity == "error" else ("r", "L_{rk} P_k")
-    yield say(_theta(lesson))
+    over, weight = (r"@r \ne @k", "P_@k") if quantity == "error" else ("@r", "L_{@r@k} P_@k")
+    yield say(parameter(lesson))
     if slope.has(Approximate) and not lesson.sensitivity.is_stationary(quantity):
         yield say(_NUMERIC)
     elif lesson.sensitivity.is_stationary(quantity):
@@ -189,7 +174,7 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
             " Only the weights need differentiating:"
         )
         yield show(
-            rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(r \mid k)",
+            rf"\frac{{d{letter}}}{{d\theta}} = \sum_@k \sum_{{{over}}} \frac{{d({weight})}}{{d\theta}}\, P(@r \mid @k)",
             *_by_weights(lesson, quantity),
         )
     elif not lesson.analysis.on_line:
@@ -198,8 +183,8 @@ def _slope(lesson: Lesson, quantity: str, letter: str) -> Iterator[Block]:
             " weights and the probabilities need differentiating:"
         )
         yield show(
-            rf"\frac{{d{letter}}}{{d\theta}} = \sum_k \sum_{{{over}}}"
-            rf" \frac{{d}}{{d\theta}} \left[{weight}\, P(r \mid k)\right]"
+            rf"\frac{{d{letter}}}{{d\theta}} = \sum_@k \sum_{{{over}}}"
+            rf" \frac{{d}}{{d\theta}} \left[{weight}\, P(@r \mid @k)\right]"
         )
     else:
         yield say(rf"The {quantity} depends on $\theta$ directly, and through each threshold. By the chain rule:")
@@ -224,6 +209,8 @@ def risk_slope(lesson: Lesson) -> Iterator[Block]:
 
 def _flipping(lesson: Lesson, point: Sequence[Expr], changes: list[Change]) -> Iterator[Block]:
     varied, question = lesson.sensitivity.varied, lesson.question
+    if isinstance(varied.rule, (Typed, *BY_LEVEL)):
+        yield say(r"We solve the problem afresh over a wide range of $\theta$, and close in on each change.")
     for value, below, above in changes:
         if not isinstance(varied.rule, (Typed, *BY_LEVEL)):
             with near({question.theta: value}):
@@ -231,7 +218,7 @@ def _flipping(lesson: Lesson, point: Sequence[Expr], changes: list[Change]) -> I
             sides = [-g if gains[below].could_extract_minus_sign() else g for g in (gains[below], gains[above])]
             if ball((sides[0] - sides[1]).xreplace({question.theta: value})).contains(0) if value.is_number else True:
                 yield say("The decisions ", lesson.decision(below), " and ", lesson.decision(above), " tie there when")
-                yield show(f"{brief(sides[0])} {relation(*sides)} {brief(sides[1])}")
+                yield show(f"{brief(sides[0])} = {brief(sides[1])}")
         yield box(result(r"\theta", value))
         yield say(
             "Just below this value the decision there is ",
@@ -247,7 +234,7 @@ def _flipping(lesson: Lesson, point: Sequence[Expr], changes: list[Change]) -> I
 @titled("When a decision flips")
 def flips(lesson: Lesson) -> Iterator[Block]:
     yield say(
-        _theta(lesson),
+        parameter(lesson),
         " Hold the point ",
         lesson.place(lesson.question.point),
         r" fixed, and compare the decisions as functions of $\theta$.",
@@ -258,7 +245,7 @@ def flips(lesson: Lesson) -> Iterator[Block]:
 @titled("Placing a threshold")
 def landings(lesson: Lesson) -> Iterator[Block]:
     place = lesson.question.threshold
-    yield say(_theta(lesson), f" A threshold lies at ${given(place)}$ just when the decision at that point changes.")
+    yield say(parameter(lesson), f" A threshold lies at ${given(place)}$ just when the decision at that point changes.")
     yield from _flipping(lesson, [place], lesson.landings)
 
 
@@ -275,8 +262,8 @@ def _double_root(lesson: Lesson, value: Expr) -> Iterator[Block]:
         if ball(discriminant.xreplace({question.theta: value})).contains(0):
             yield say("Its ends are the roots of")
             yield show(f"{polynomial([c, b, a], lesson.x)} = 0")
-            yield say("They meet where the discriminant is zero:")
-            yield show(f"b^2 - 4ac {relation(discriminant)} {brief(discriminant)} = 0")
+            yield say("Call its coefficients $@A$, $@B$ and $@C$. The roots meet where the discriminant is zero:")
+            yield show(f"@B^2 - 4@A@C = {brief(discriminant)} = 0")
             return
 
 
@@ -298,11 +285,11 @@ def _shrinking(lesson: Lesson, value: Expr, below: int) -> Iterator[Block]:
 def vanishings(lesson: Lesson) -> Iterator[Block]:
     who = lesson.decision(lesson.question.vanishing or 0)
     yield say(
-        _theta(lesson),
+        parameter(lesson),
         " The region of ",
         who,
-        " vanishes when even its most favourable point is only a tie: two of its ends meet, or one reaches the edge of"
-        " the support.",
+        " vanishes when it loses its last point",
+        ": two of its ends meet, or one reaches the edge of the support." if lesson.analysis.on_line else ".",
     )
     for value, below, _ in lesson.vanishings:
         worked = (

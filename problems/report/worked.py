@@ -120,7 +120,7 @@ def _given(solution: Solution, whole: Solution) -> list[Block]:
     problem = solution.problem
     if not problem.names:
         return []
-    work = Work(problem)
+    work = _briefed(Work(problem), problem)
     fitted, places = _estimated(problem)
     blocks = list(given.blocks(work, not problem.fitted, _hidden_priors(problem, whole), places))
     if fitted and fitted.points and len(fitted.points) <= _MOST_LISTED:
@@ -141,6 +141,18 @@ def _given(solution: Solution, whole: Solution) -> list[Block]:
     return blocks
 
 
+def _briefed(work: Work, problem: Problem) -> Work:
+    """With what only the wording needs to know about the file."""
+    work.symbols, work.untyped_priors = problem.symbols, _untyped_priors(problem)
+    return work
+
+
+def _untyped_priors(problem: Problem) -> list[int]:
+    if "priors" in problem.table or problem.fitted:
+        return []
+    return [k for k, entry in enumerate(problem.table.get("class", [])) if "prior" not in entry]
+
+
 def _estimated(problem: Problem) -> tuple[Any, list[int]]:
     """What is estimated from samples, and the places of those classes if they are not all."""
     if problem.fitted or not any("samples" in entry for entry in problem.table.get("class", ())):
@@ -152,9 +164,7 @@ def _estimated(problem: Problem) -> tuple[Any, list[int]]:
 
 def _hidden_priors(problem: Problem, whole: Solution) -> list[int]:
     """A prior that the file leaves out is not stated where it is a question, or where nothing depends on it."""
-    if "priors" in problem.table or problem.fitted:
-        return []
-    untyped = [k for k, entry in enumerate(problem.table.get("class", [])) if "prior" not in entry]
+    untyped = _untyped_priors(problem)
     asked = {name for each in (whole, *whole.parts.values()) for name in each.asked}
     if len(untyped) == 1:
         return untyped if "priors" in asked else []
@@ -197,10 +207,10 @@ def steps_of(solution: Solution, work: Work) -> list[Step]:
     order = list(QUANTITIES)
     asked = sorted(_own(solution), key=order.index)
     tellers = [given.statistic, *(teller for name in asked for teller in QUANTITIES[name].steps)]
-    if "discriminants" in asked and work.setting.is_zero_one and work.analysis.rule.name == "bayes":
+    if "discriminants" in asked and work.is_least_error:
         tellers = [teller for teller in tellers if teller is not costs.rule]  # the discriminants state it
     fitted, places = _estimated(solution.problem)
-    return [*(fitted.steps(work, places) if fitted else ()), *outline.told(tellers, work)]
+    return [*(fitted.steps(work, places) if fitted else ()), *outline.told(tellers, _briefed(work, solution.problem))]
 
 
 def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
@@ -224,6 +234,7 @@ def _worked(solution: Solution, seen: Seen, place: str) -> Iterator[Content]:
         drawn = [figure for figure in drawn if figure.name in _LAST]
     yield from told
     if len(shared) < max(len(steps) for _, steps in cases):
+        yield say("What follows depends on the values of the symbols, so we take the cases in turn.")
         for number, (branch, steps) in enumerate(cases, 1):
             title = prose(f"Case {number}: ", Math(notation.brief(branch.case.condition)))
             yield Section(title, tuple(_told(steps[len(shared) :], seen, f"in case {number}")))

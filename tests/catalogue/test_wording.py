@@ -69,7 +69,7 @@ def test_the_terms_of_a_slope_are_shown_and_add_up():
 def test_a_vanishing_region_is_worked_out():
     text = words("vanishing-region")
     # At θ = 0.4 the ends are ±√(8/3 ln(4/3)).
-    assert "b² − 4ac" in text and "−0.875872 < x < 0.875872" in text
+    assert "B² − 4AC" in text and "−0.875872 < x < 0.875872" in text
 
 
 def test_the_slope_for_counts_speaks_of_no_threshold():
