@@ -13,7 +13,7 @@ from problems.errors import InputError
 from problems.marking.decimals import Form, decimals_in, written
 from problems.marking.evaluate import ONE, Moved, settled, validate
 from problems.marking.formulas import Formula, scales, true_values, usual_points
-from problems.marking.numbers import in_class_order, refuse_shuffled
+from problems.marking.labels import Labels, in_class_order
 from problems.marking.reading import Answer, cleaned, echo, flat_text, minus, readable, trees, without_labels
 from problems.marking.scope import Reading, Scope
 from problems.marking.verdict import Grade, Match
@@ -124,7 +124,6 @@ def _is_cut(support: Any) -> bool:
 
 def _nodes(text: str, scope: Scope) -> list[list[Node]]:
     text = cleaned(text)
-    refuse_shuffled(text, scope)
     found = []
     for tree in trees(without_labels(text, scope.vocabulary), scope.vocabulary, listed=True):
         tree = scope.in_this_case(tree) or tree
@@ -137,7 +136,9 @@ def _nodes(text: str, scope: Scope) -> list[list[Node]]:
 
 def read_discriminants(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
     if isinstance(answer, dict):
-        answer = in_class_order(answer, scope)
+        answer = in_class_order(answer, scope, scope.problem.names)
+    else:
+        Labels(answer, scope, quantity).require_order()
     if isinstance(answer, str):
         choices = _nodes(answer, scope)
     elif answer and all(isinstance(each, str) for each in answer):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from flint import arb
@@ -23,6 +23,8 @@ from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
 _MOST_ROOTS = 12
+_TIE = "Where decisions tie, any of them is as good."
+_OPEN_TIE = "Where decisions tie, one of them must still be taken."
 End = Any  # a Value, or one of our own numbers as a ball
 
 
@@ -116,6 +118,16 @@ def _clipped(runs: list[tuple[End, End]], scope: Scope) -> list[tuple[End, End]]
     return found
 
 
+def _share_of_tie(
+    claims: Collection[int], best: Collection[int], stated: Collection[int], scope: Scope
+) -> tuple[set[int], bool]:
+    """The tied decisions that an answer must be compared with, and whether it leaves the place without any."""
+    if claims or not set(best) <= set(stated):
+        return set(claims) & set(best), False
+    is_open = len(stated) == len(scope.problem.actions)  # or else it falls to a decision that is worse
+    return set() if is_open else set(best), is_open
+
+
 class Intervals:
     def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
         self.conditions, self.scope = conditions, scope
@@ -135,10 +147,37 @@ class Intervals:
             self.clipped[decision] = _clipped(runs, scope)
 
     def against(self, truth: Any, strict: bool = False) -> Match:
+        scope, actions = self.scope, self.scope.problem.actions
+        true = [(scope.true(each["from"]), scope.true(each["to"]), _classes(each)) for each in truth]
+        match = self._against(true, strict)
+        if strict or match.grade == Grade.RIGHT or not scope.ties:
+            return match
+        # On a stretch of ties, the student's own choice among the tied decisions is as good as ours.
+        ties = [(scope.true(each.low), scope.true(each.high), each.best) for each in scope.ties]
+        cuts = [cut.value for cut in self.cuts]
+        marks = [*cuts, *(end for low, high, _ in (*true, *ties) for end in (low, high))]
+        shared, is_open = [], False
+        for low, high in itertools.pairwise(sorted(marks, key=float)):
+            if _below(low, high):
+                x = _inside(low, high)
+                names = next(names for _, end, names in true if x < end)
+                if best := next((best for start, end, best in ties if start < x < end), ()):
+                    claims = self.claims[sum(cut < x for cut in cuts)]
+                    taken, left_open = _share_of_tie(claims, best, self.conditions, scope)
+                    names, is_open = [actions[k] for k in taken], is_open or left_open
+                shared.append((low, high, names))
+        grade = self._against(shared, strict).grade
+        if grade <= match.grade:
+            return match
+        return Match(Grade.INCOMPLETE, _OPEN_TIE) if is_open else Match(grade, _TIE * (grade == Grade.RIGHT))
+
+    def _against(self, truth: list[tuple[arb, arb, list[str]]], strict: bool) -> Match:
         scope, worst = self.scope, Grade.RIGHT
         for decision, given in self.clipped.items():
-            name = scope.problem.actions[decision]
-            runs = [(scope.true(each["from"]), scope.true(each["to"])) for each in truth if name in _classes(each)]
+            runs: list[tuple[End, End]] = []
+            for low, high, names in truth:
+                if scope.problem.actions[decision] in names:
+                    runs.append((runs.pop()[0] if runs and same(runs[-1][1], low) else low, high))
             if len(runs := _clipped(runs, scope)) != len(given):
                 return WRONG
             for end, true in zip(itertools.chain(*given), itertools.chain(*runs)):
@@ -185,7 +224,11 @@ class Counts:
                 continue
             true = {scope.problem.actions.index(name) for name in _classes(regions[0])}
             given = {decision for decision, condition in self.conditions.items() if _holds_at(condition, value, scope)}
-            if len(true) > 1 and given != true:
+            tied = (e.best for e in scope.ties if not (value < scope.true(e.low) or value > scope.true(e.high)))
+            if best := () if strict else next(tied, ()):
+                true, is_open = _share_of_tie(given, best, self.conditions, scope)
+                match = Match(Grade.INCOMPLETE, _OPEN_TIE) if is_open else match
+            if not best and len(true) > 1 and given != true:
                 match = Match(Grade.INCOMPLETE, "At one value the rule decides at random; give it to both classes.")
             elif given != true & self.conditions.keys():
                 shown = scope.problem.words[0][int(float(value))] if scope.words else f"{float(value):g}"

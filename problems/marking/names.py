@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from problems.errors import InputError
@@ -35,24 +36,49 @@ def folded(text: str) -> str:
     text = re.sub(
         r"_\s*\{\s*(\w+)\s*\}|_(\d)", lambda found: found[1] or found[2], plain_letters(text).replace("\\_", "_")
     )
-    return " ".join(text.replace("\\", "").casefold().split())
+    return " ".join(text.replace("\\", "").replace("−", "-").casefold().split())
 
 
-def decision_names(scope: Scope) -> tuple[dict[str, int], re.Pattern[str]]:
-    if "decisions" not in scope.memory:
-        table = {folded(name): at for name, at in scope.decisions.items()}
-        choices = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
-        scope.memory["decisions"] = table, re.compile(rf"(?:class )?({choices})(?![\w.]*\w)")
-    return scope.memory["decisions"]
+@lru_cache(maxsize=64)
+def spellings(names: tuple[str, ...]) -> tuple[dict[str, int], re.Pattern[str]]:
+    """Each way to name one of these classes or decisions, folded, and a pattern that finds them."""
+    table: dict[str, int] = {}
+    unnumbered = not any(re.search(r"\d", each) for each in names if not re.fullmatch(r"w\d+", each))
+    for at, name in enumerate(names):
+        if (numbered := re.fullmatch(r"(?:w|ω|omega)_?(\d+)", name)) or unnumbered:
+            number = numbered[1] if numbered else at + 1
+            table |= {f"{prefix}{number}": at for prefix in ("", "w", "ω", "omega", "class", "class ", "c", "r")}
+        elif re.fullmatch(r"\+\d+", name):
+            table[name[1:]] = at
+    table |= {folded(name): at for at, name in enumerate(names)}
+    choices = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
+    return table, re.compile(rf"(?:class )?({choices})(?![\w.]*\w)")
 
 
-def decision_named(text: str, scope: Scope) -> int:
-    actions = scope.problem.actions
-    if text.strip() in actions:
-        return actions.index(text.strip())
-    table, pattern = decision_names(scope)
+def mentioned(text: str, names: tuple[str, ...]) -> tuple[tuple[int, ...], str]:
+    """Those named in a folded label such as p(ω2|x), and the label without them. A bare number names none."""
+    table, pattern = spellings(names)
+    found = []
+
+    def taken(match: re.Match[str]) -> str:
+        is_word = not (match.start() and text[match.start() - 1].isalnum())
+        if not is_word or (re.fullmatch(r"[cr]?\d+", match[1]) and match[1] not in map(folded, names)):
+            return match[0]
+        found.append(table[match[1]])
+        return " "
+
+    rest = pattern.sub(taken, text)
+    return tuple(found), rest
+
+
+def decision_named(text: str, scope: Scope, names: tuple[str, ...] = ()) -> int:
+    """Its place among the decisions, or among other `names`."""
+    names = names or scope.problem.actions
+    if text.strip() in names:
+        return names.index(text.strip())
+    table, pattern = spellings(names)
     if not (found := pattern.fullmatch(folded(cleaned(text)))):
-        raise InputError(f"{text.strip()[:40]!r} is no class or decision here; {nearest(text.strip()[:40], actions)}")
+        raise InputError(f"{text.strip()[:40]!r} is no class or decision here; {nearest(text.strip()[:40], names)}")
     return table[found[1]]
 
 
@@ -65,7 +91,7 @@ def _scan(text: str, scope: Scope) -> Iterator[int | str]:
     if len({name.casefold() for name in actions}) < len(actions):  # only their case tells them apart
         yield from (decision_named(each, scope) for each in re.findall(r"[^\s,;\[\]]+", text))
         return
-    table, pattern = decision_names(scope)
+    table, pattern = spellings(actions)
     text, at = folded(cleaned(text)), 0
     while at < len(text):
         if found := pattern.match(text, at):
@@ -114,7 +140,7 @@ def _encloses(marks: list[int | str]) -> bool:
 class Decisions:
     def __init__(self, chosen: list[frozenset[int]], scope: Scope) -> None:
         self.chosen, self.actions, self.digits = chosen, scope.problem.actions, len(chosen) // 4
-        self.echo = ", ".join(" or ".join(self.actions[at] for at in sorted(each)) for each in chosen)
+        self.echo = ", ".join(" or ".join(self.actions[at] for at in sorted(each)) or "blank" for each in chosen)
 
     def against(self, truth: Any, strict: bool = False) -> Match:
         truths = [frozenset(map(self.actions.index, [each] if isinstance(each, str) else each)) for each in truth]
@@ -128,6 +154,10 @@ class Decisions:
         wrong = [str(at + 1) for at, (one, true) in enumerate(zip(self.chosen, truths)) if not one <= true]
         if wrong:
             return Match(Grade.WRONG, f"The decision is wrong at point {', '.join(wrong[:10])}.")
+        if not all(self.chosen):
+            given = sum(map(bool, self.chosen))
+            note = f"It holds {given} decisions for {len(truths)} points."
+            return Match(Grade.INCOMPLETE if len(truths) <= 2 * given else Grade.WRONG, note)
         return Match(Grade.INCOMPLETE, "Where there is a tie, every tied class is to be named.")
 
 
@@ -164,8 +194,9 @@ def read_decisions(answer: Answer, scope: Scope, quantity: str, like: Any) -> li
     else:
         members = [each if isinstance(each, tuple) else (each,) for each in answer]
         groups = [[group for each in member for group in _decisions(flat_text(each), scope)] for member in members]
-        chosen = [frozenset().union(*each) for each in groups if each]
-    if not chosen:
+        # In a list of the right length, a blank holds its place.
+        chosen = [frozenset().union(*each) for each in groups if each or len(groups) == len(like)]
+    if not any(chosen):
         raise InputError("it names no class")
     return [Decisions(chosen, scope)]
 

@@ -12,7 +12,7 @@ from flint import arb
 from problems.errors import InputError
 from problems.marking.decimals import SOLVED, Form, decimals_in, grade_decimal, lone_decimal, same
 from problems.marking.evaluate import Moved, effort, evaluate, precisely, validate
-from problems.marking.names import decision_named
+from problems.marking.labels import Labels, in_class_order, keys_of, refuse_operations
 from problems.marking.reading import (
     Answer,
     branches,
@@ -36,10 +36,10 @@ NOTHING = re.compile(
     r"(?:threshold|root|solution|region|value)s?|[∅Øø]|\\(?:emptyset|varnothing)|\\?[\[{(]\s*\\?[\]})])\s*",
     re.IGNORECASE,
 )
-_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?\s*")
 _RESTATED = re.compile(r"([\d.,\s]+\\?%\s*)\(([\d.,\s]+)\)|([\d.,\s]+)\(([\d.,\s]+\\?%\s*)\)")
 _TIMES_TEN = re.compile(r"(?<=\d)(\s*)[xX](?=\s*10\s*(?:\^|\*\*|[⁻⁰¹²³⁴-⁹]))")
 _SPACED_EXPONENT = re.compile(r"(?<=\d) +(E[-+−]?\d+)(?![.\d])")
+_ABSOLUTE = re.compile(r"^\s*\|\s*([^\W\d]\w*)\s*\|\s*[=≈]([^=≈;±]+)$")  # |x| = 2
 _SHARED = ("covariances", "inverses", "determinants")  # where the classes have the same, once is enough
 _MOST_EFFORT = 40_000
 _EXACT_DIGITS = 6  # what an exact answer is worth as evidence
@@ -167,39 +167,17 @@ def _echo(nest: Nest) -> str:
     return "[" + ", ".join(map(_echo, nest)) + "]" if isinstance(nest, list) else nest.echo
 
 
-def in_class_order(answer: dict[str, Answer], scope: Scope) -> tuple[Answer, ...]:
-    places = {decision_named(key, scope): value for key, value in answer.items()}
-    if sorted(places) != list(range(len(places))):
-        missing = min(set(range(len(places))) - set(places))
-        raise InputError(f"nothing is given for {scope.problem.actions[missing]}")
-    return tuple(places[at] for at in sorted(places))
-
-
-def refuse_shuffled(text: str, scope: Scope) -> None:
-    """Labels are dropped, so they must not say anything other than the order does."""
-    places = []
-    for label in labels(text):
-        named = [at for at, name in enumerate(scope.problem.names) if re.search(rf"\b{re.escape(name)}\b", label, re.I)]
-        places.append(named or [int(each) - 1 for each in re.findall(r"\d{1,6}", label)])
-    if (
-        all(len(each) == 1 for each in places)
-        and len({each[0] for each in places}) == len(places)
-        and places != sorted(places)
-    ):
-        raise InputError("the labels are out of order; give the values in the order of the classes or points")
-
-
-def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool) -> list[Nest]:
+def _nests(answer: Answer, scope: Scope, like: Any, quantity: str, margins: bool, nested: bool = False) -> list[Nest]:
     """The ways to read it, those first that hold as many values as `like`."""
-    count = len(leaves(like))
+    count, ordered = len(leaves(like)), quantity != "thresholds"
     if isinstance(answer, dict):
-        answer = in_class_order(answer, scope)
+        answer = in_class_order(answer, scope, keys_of(quantity, scope, nested))
     if isinstance(answer, tuple):
         members = []
         for at, each in enumerate(answer):
             try:
                 own = like[at] if ordered and isinstance(like, (list, tuple)) and len(like) == len(answer) else None
-                nest = _nests(each, scope, own, ordered, margins)[0]
+                nest = _nests(each, scope, own, quantity, margins, True)[0]
             except InputError as error:
                 raise error.at(f"member {at + 1}") from None
             members.append(nest)
@@ -211,8 +189,11 @@ def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool
         text = _SPACED_EXPONENT.sub(lambda found: found[1].ljust(len(found[0])), _TIMES_TEN.sub(r"\1*", text))
     if _RESTATED.fullmatch(text):  # 0.068 (6.8 %)
         text = text.replace("(", "=").replace(")", " ")
-    if ordered:
-        refuse_shuffled(text, scope)
+    if not ordered:
+        text = _ABSOLUTE.sub(lambda found: f"{found[1]} = ±({found[2].strip()})", text)
+    refuse_operations(text, quantity)
+    if ordered and nested and labels(text):
+        Labels(text, scope, quantity).require_order()
     found = readable(
         trees(without_labels(text), scope.constants, count > 1 or not ordered),
         lambda tree: _members(tree, scope, margins),
@@ -222,8 +203,9 @@ def _nests(answer: Answer, scope: Scope, like: Any, ordered: bool, margins: bool
 
 
 class Numbers:
-    def __init__(self, nest: Nest, scope: Scope, quantity: str) -> None:
-        self.nest, self.scope, self.quantity = nest, scope, quantity
+    def __init__(self, nest: Nest, scope: Scope, quantity: str, places: Sequence[int] | None = None) -> None:
+        """`places` tells where the values belong, if some are missing."""
+        self.nest, self.scope, self.quantity, self.places = nest, scope, quantity, places
         self.values, self.outline, self.echo = leaves(nest), _outline(nest), _echo(nest)
 
     @property
@@ -263,7 +245,7 @@ class Numbers:
         return Match(worst, f"Of its values, these are wrong: number {', '.join(wrong[:10])}." if some else "")
 
     def _with_gaps(self, truths: list[Any], note: str) -> Match:
-        remaining = iter(truths)
+        remaining = iter(truths if self.places is None else [truths[at] for at in self.places])
         in_order = all(
             any(self._grade(value, true, True) == Grade.RIGHT for true in remaining) for value in self.values
         )
@@ -305,18 +287,25 @@ def _points(count: int) -> str:
     return {0: "no point", 1: "one point"}.get(count, f"{count} points")
 
 
+def _transposed(parts: tuple[Answer, ...], scope: Scope, like: Any, quantity: str) -> list[Nest]:
+    """The rows, if each part is a whole column."""
+    if not parts or len(like) < 2:
+        return []
+    columns = [leaves(_nests(part, scope, [row[0] for row in like], quantity, False, True)[0]) for part in parts]
+    return [list(map(list, zip(*columns)))] if all(len(each) == len(like) for each in columns) else []
+
+
 def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
     truths = leaves(like)
     margins = any(scope.true(each).rel_accuracy_bits() < 50 for each in truths if not each.is_Rational)
-    if len(truths) == 1 and isinstance(answer, str) and (grouped := _THOUSANDS.fullmatch(answer)):
-        whole = Numbers(_nests(answer.replace(",", ""), scope, like, True, False)[0], scope, quantity)
-        if grouped[1] or answer.count(",") > 1:
-            return [whole]
-        if whole.against(like).grade:
-            raise InputError(
-                "it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point"
-            )
-    readings = [Numbers(nest, scope, quantity) for nest in _nests(answer, scope, like, True, margins)]
+    said = Labels(answer, scope, quantity)
+    said.require_order()
+    readings = []
+    for nest in _transposed(said.by_class(), scope, like, quantity) or _nests(answer, scope, like, quantity, margins):
+        count = len(leaves(nest))
+        if count == len(truths) > 1:
+            said.require_start()
+        readings.append(Numbers(nest, scope, quantity, said.places(count, len(truths))))
     if quantity in _SHARED and len(like) > 1:  # the reading that fits is also the one to echo
         readings.sort(key=lambda each: len(each.values) not in (len(truths), len(truths) // len(like)))
     if len(truths) == 1 and not (readings := [each for each in readings if len(each.values) == 1]):
@@ -327,4 +316,4 @@ def read_numbers(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
 
 
 def read_thresholds(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
-    return [Thresholds(nest, scope, quantity) for nest in _nests(answer, scope, like, False, False)]
+    return [Thresholds(nest, scope, quantity) for nest in _nests(answer, scope, like, quantity, False)]

@@ -15,6 +15,8 @@ from flint import ctx
 from derive.balls import to_float, uncertainty
 from derive.cases import Case, substituted
 from derive.errors import Refusal
+from derive.regions import Region
+from derive.rules import BY_LEVEL
 from problems.errors import InputError
 from problems.marking import mistakes
 from problems.marking.approximations import approximated, read_approximations
@@ -30,12 +32,12 @@ from problems.marking.reading import Answer, as_answer, flat_text
 from problems.marking.regions import read_regions
 from problems.marking.scope import Reading, Scope
 from problems.marking.surfaces import Surface, read_surface, read_surfaces
-from problems.marking.units import MEASURED, without_units
+from problems.marking.units import MEASURED, without_thousands, without_units
 from problems.marking.verdict import Grade, Match, Verdict
 from problems.problem import Problem
 from problems.quantities.checking import leaves
 from problems.read.fields import at, number
-from problems.solution import Result, Solution
+from problems.solution import Branch, Result, Solution
 
 _READERS: dict[str, Callable[[Answer, Scope, str, Any], list[Reading]]] = {
     "numbers": read_numbers,
@@ -102,6 +104,9 @@ class Question:
             for case, (branch, tree) in enumerate(general)
             for sample in branch.case.samples[: max(3, _SAMPLES // len(general))] or [{}]
         ]
+        if self.name == "regions" and problem.dimension == 1 and not isinstance(problem.rule, BY_LEVEL):
+            for trial in self.trials:
+                trial.scope.ties = _ties(general[trial.case][0])
         self._alternatives: dict[int, list[Any]] = {}
         self._judged: dict[str, Judged] = {}
 
@@ -115,11 +120,28 @@ class Question:
         if key not in self._judged:
             if len(self._judged) >= _REMEMBERED:
                 del self._judged[next(iter(self._judged))]
-            try:
-                self._judged[key] = self._with_units(answer)
-            except (InputError, Refusal) as error:
-                self._judged[key] = _unreadable(error), None
+            self._judged[key] = self._with_thousands(answer)
         return self._judged[key]
+
+    def _with_thousands(self, answer: Answer) -> Judged:
+        """Marks between thousands are thought of only if the answer earns nothing without them."""
+        judged = self._if_readable(answer)
+        if judged[0].verdict in ("correct", "partial"):
+            return judged
+        plain, is_ambiguous = without_thousands(answer)
+        if plain == answer or (again := self._if_readable(plain))[0].verdict == "unreadable":
+            return judged
+        if again[0].verdict == "incorrect":
+            tells_more = again[0].mistake or judged[0].verdict == "unreadable"
+            return again if tells_more and not is_ambiguous else judged
+        why = "it is ambiguous whether the comma marks decimals or thousands; leave it out, or use a point"
+        return (_unreadable(InputError(why)), None) if is_ambiguous else again
+
+    def _if_readable(self, answer: Answer) -> Judged:
+        try:
+            return self._with_units(answer)
+        except (InputError, Refusal) as error:
+            return _unreadable(error), None
 
     def _with_units(self, answer: Answer) -> Judged:
         scope, problem = self.trials[0].scope, self.solution.problem
@@ -227,6 +249,11 @@ class Question:
 
     def _told(self, *sentences: str) -> str:
         return " ".join(filter(None, (*sentences, self._pointer)))
+
+
+def _ties(branch: Branch) -> list[Region]:
+    with branch.case.assumed():
+        return [region for region in branch.work.analysis.partition.regions if len(region.best) > 1]
 
 
 def fits(reading: Reading, tree: Any) -> bool:

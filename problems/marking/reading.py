@@ -23,7 +23,7 @@ Answer = str | tuple["Answer", ...] | dict[str, "Answer"]
 
 _HEAD = r"\\?[^\W\d]\w*"
 _NAMED = rf"{_HEAD}(?:\s*(?:_\s*|(?<=_))(?:\{{[^{{}}]*\}}|\\?\w+))?"
-_NAMED += r"(?:\s*\^\s*(?:\{[^{}]*\}|\*|-1)|\*|')?(?:\s*\([^()=<>]*\))?"
+_NAMED += r"(?:(?<=1),2)?(?:\s*\^\s*(?:\{[^{}]*\}|\*|-1|2|T)|\*|')?(?:\s*\([^()<>]*\))?"
 _LABEL = re.compile(
     rf"(?:^|(?<=[;,\n])|(?<=\bor )|(?<=\band )|(?<=\\\\))[\s&]*({_NAMED}(?:\s*[-−]\s*{_NAMED})?|\|\s*{_NAMED}\s*\|)"
     r"[\s&]*(?:=|≈|:|\\approx)"
@@ -57,6 +57,12 @@ def as_answer(raw: Any) -> Answer:
     return convert(raw, 0)
 
 
+def each_text(answer: Answer, change: Callable[[str], str]) -> Answer:
+    if isinstance(answer, dict):
+        return {key: each_text(each, change) for key, each in answer.items()}
+    return change(answer) if isinstance(answer, str) else tuple(each_text(each, change) for each in answer)
+
+
 def flat_text(answer: Answer) -> str:
     if isinstance(answer, dict):
         return "; ".join(f"{key}: {flat_text(value)}" for key, value in answer.items())
@@ -76,8 +82,14 @@ def cleaned(text: str) -> str:
     return text.rstrip().removesuffix("\\\\").rstrip().rstrip(".;,")
 
 
-def labels(text: str) -> list[str]:
-    return [found[1] for found in _LABEL.finditer(text)]
+def labels(text: str, opening: bool = False) -> list[str]:
+    """With `opening`, only one at the very start."""
+    return [found[1] for found in _LABEL.finditer(text) if not (opening and found.start())]
+
+
+def after_labels(text: str) -> list[str]:
+    """What follows each label, up to the next."""
+    return [re.sub(r"\b(?:and|or)\s*$", "", each) for each in _LABEL.split(text)[2::2]]
 
 
 def without_labels(text: str, keep: Collection[str] = ()) -> str:

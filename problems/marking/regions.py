@@ -15,7 +15,7 @@ from problems.errors import InputError
 from problems.marking.evaluate import SIDES, comparisons, holds, side, truth_of
 from problems.marking.formulas import true_values
 from problems.marking.intervals import Counts, Intervals, covers_line
-from problems.marking.names import decision_named, decision_names, folded
+from problems.marking.names import decision_named, folded, spellings
 from problems.marking.numbers import NOTHING
 from problems.marking.reading import Answer, cleaned, echo, links, minus, readable, trees
 from problems.marking.scope import Reading, Scope
@@ -31,11 +31,12 @@ _ALL = re.compile(
 _ALL_BUT = re.compile(r"\s*(?:R\s*(?:\\setminus|[\\∖-])|outside(?: of)?)\s*(?=\\?[(\[{\]])")
 _MOST_COMPARISONS = 60
 _TRUE = Node("and")
+_NOWHERE = Node("not", (_TRUE,))
 
 
 def _after_labels(text: str, scope: Scope) -> list[tuple[list[int], str]]:
     """`w1: x < 2; w2: x > 2`, `decide w1 if x < 2, w2 otherwise` or `x < 2 -> w1`."""
-    table, _ = decision_names(scope)
+    table, _ = spellings(scope.problem.actions)
     named = sorted(
         (name for name in table if not name.isdigit() or name in scope.problem.actions), key=len, reverse=True
     )
@@ -122,8 +123,10 @@ def _as_condition(node: Node, scope: Scope) -> Node:
 
 def _conditions(text: str, scope: Scope) -> list[Node]:
     text = cleaned(text)
+    if text.strip() in scope.words and scope.problem.dimension == 1:  # a value may be called none, or all
+        return [_as_condition(Node("name", (), text.strip()), scope)]
     if NOTHING.fullmatch(text) or text.strip().lower() == "false":
-        return [Node("not", (_TRUE,))]
+        return [_NOWHERE]
     if _ALL.fullmatch(text):
         return [_TRUE]
     if found := _ALL_BUT.match(text):
@@ -209,7 +212,7 @@ class Regions:
         self.missing = len(actions) - len(conditions) - (rest is not None)
         self.stated = conditions
         if rest is not None and self.missing:  # then the others are said to have no region
-            conditions = {at: conditions.get(at, Node("not", (_TRUE,))) for at in range(len(actions)) if at != rest}
+            conditions = {at: conditions.get(at, _NOWHERE) for at in range(len(actions)) if at != rest}
             self.missing = 0
         kind = Inequalities if scope.problem.dimension > 1 else Counts if scope.models[0].discrete else Intervals
         self.inner: Any = kind(conditions, scope)
@@ -224,13 +227,13 @@ class Regions:
 
 
 def _echo(condition: Node) -> str:
-    return "everywhere" if condition == _TRUE else "nowhere" if condition.args == (_TRUE,) else echo(condition)
+    return "everywhere" if condition == _TRUE else "nowhere" if condition == _NOWHERE else echo(condition)
 
 
 def read_regions(answer: Answer, scope: Scope, quantity: str, like: Any) -> list[Reading]:
     stated, rest = [], None
     for decision, text in itertools.islice(_stated(answer, scope), 500):
-        if _REST.fullmatch(text) and rest in (None, decision):
+        if _REST.fullmatch(text) and rest in (None, decision) and text.strip() not in scope.words:
             rest = decision
             continue
         try:
@@ -243,10 +246,13 @@ def read_regions(answer: Answer, scope: Scope, quantity: str, like: Any) -> list
     def reading(choice: int) -> Regions:
         pieces: dict[int, list[Node]] = {}
         for decision, choices in stated:
-            if decision != rest:
-                pieces.setdefault(decision, []).append(choices[min(choice, len(choices) - 1)])
-        return Regions(
-            {at: each[0] if len(each) == 1 else Node("or", tuple(each)) for at, each in pieces.items()}, rest, scope
-        )
+            pieces.setdefault(decision, []).append(choices[min(choice, len(choices) - 1)])
+        conditions = {at: each[0] if len(each) == 1 else Node("or", tuple(each)) for at, each in pieces.items()}
+        if rest not in conditions:
+            return Regions(conditions, rest, scope)
+        # It is given a region and the rest too, and that region may overlap another.
+        others = Node("or", tuple(each for at, each in conditions.items() if at != rest) or (_NOWHERE,))
+        conditions[rest] = Node("or", (conditions[rest], Node("not", (others,))))
+        return Regions(dict.fromkeys(range(len(scope.problem.actions)), _NOWHERE) | conditions, None, scope)
 
     return readable(range(max(len(each) for _, each in stated)), reading)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Protocol
@@ -18,9 +17,10 @@ from derive.errors import Refusal
 from derive.estimates import Approximate
 from derive.model import Model
 from derive.notation import Labelled, tex
+from derive.regions import Region
 from problems.marking.decimals import NEAR, Standards
 from problems.marking.evaluate import BITS, ONE, Polynomial, chosen_case, holds, settled, true_value, validate
-from problems.marking.reading import Answer, mentions
+from problems.marking.reading import Answer, each_text, mentions
 from problems.marking.verdict import Match
 from problems.problem import Problem
 from problems.read.expression import Node
@@ -58,6 +58,7 @@ class Scope:
         self.features = self._spellings()  # each with its feature's place
         self.words = {word: code for words in problem.words for code, word in enumerate(words)}
         self.vocabulary = (*self.constants, *self.features, *self.words)
+        self.ties: list[Region] = []  # where, on a line, several decisions are as good
         self.memory: dict[Any, Any] = {}  # what was worked out about our own results
 
     def _spellings(self) -> dict[str, int]:
@@ -77,15 +78,16 @@ class Scope:
     def by_name(self, answer: Answer) -> Answer:
         """A statistic of several observations, typed as it is printed, under its plain name."""
         labelled = [each for each in self.problem.x if isinstance(each, Labelled)]
-        if isinstance(answer, dict) and labelled:
-            return {key: self.by_name(each) for key, each in answer.items()}
-        if isinstance(answer, tuple) and labelled:
-            return tuple(map(self.by_name, answer))
-        for symbol in labelled:
-            bars = [f"{symbol.name}\u0304", f"{symbol.name}bar", rf"\bar {symbol.name}", rf"\overline{{{symbol.name}}}"]
-            for spelling in (symbol.label, *bars * ("bar" in symbol.label)):
-                answer = str(answer).replace(spelling, f" {symbol.name}".center(len(spelling)))
-        return answer
+
+        def renamed(text: str) -> str:
+            for symbol in labelled:
+                name = symbol.name
+                bars = [f"{name}\u0304", f"{name}bar", rf"\bar {name}", rf"\overline{{{name}}}"]
+                for spelling in (symbol.label, *bars * ("bar" in symbol.label)):
+                    text = text.replace(spelling, f" {name}".center(len(spelling)))
+            return text
+
+        return each_text(answer, renamed) if labelled else answer
 
     def numbers(self) -> dict[str, Any]:
         """The names that stand for numbers, at the working precision."""
@@ -180,18 +182,6 @@ class Scope:
             return arb(value)
         step = generator.random() * min(high - low, width * reach)
         return arb(low + step if value <= low else high - step)
-
-    @cached_property
-    def decisions(self) -> dict[str, int]:
-        """Each way to name a decision, without case or subscript marks."""
-        names = self.problem.actions
-        found: dict[str, int] = {}
-        for at, name in enumerate(names):
-            numbered = re.fullmatch(r"(?:w|ω|omega)_?(\d+)", name)
-            if numbered or not any(re.search(r"\d", each) for each in names if not re.fullmatch(r"w\d+", each)):
-                number = numbered[1] if numbered else at + 1
-                found |= {f"{prefix}{number}": at for prefix in ("", "w", "ω", "omega", "class", "class ", "c", "r")}
-        return found | {name.casefold(): at for at, name in enumerate(names)}
 
 
 def _spread(model: Model) -> tuple[float, float]:

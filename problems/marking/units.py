@@ -1,11 +1,11 @@
-"""Units after numbers, as in `89.6 bpm`. A problem has none of its own, so they are set aside, never converted."""
+"""How measurements are written: with units, which are set aside and never converted, and with thousands marked."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
 
-from problems.marking.reading import Answer
+from problems.marking.reading import Answer, each_text
 from problems.read.expression_tokens import without_layout
 
 # The quantities that are measured as a feature or a loss is. A probability has no unit.
@@ -24,14 +24,11 @@ _UNIT = re.compile(
     rf"(?<=[\d)\]])(?:\s+|(?=[^\W\d]{{2}}|°|€|£))({_ONE})(?:²|\^2)?(?:(?:\s*/\s*|\s+per\s+){_ONE})?"
     r"(?=\s*(?:$|[;,<>≤≥)\]]|\.(?!\d)|\\[lg]e|and\b|or\b))"
 )
+_THOUSANDS = re.compile(r"(?<![\w.])[1-9]\d{0,2}([, '\u00a0\u2009\u202f]|\\,|\{,\})\d{3}(?:\1\d{3})*(?:\.\d+)?(?!\d)")
 
 
 def without_units(answer: Answer, names: Collection[str], found: list[str]) -> Answer:
     """Each unit that is not among `names` is blanked, and added to `found`."""
-    if isinstance(answer, dict):
-        return {key: without_units(each, names, found) for key, each in answer.items()}
-    if isinstance(answer, tuple):
-        return tuple(without_units(each, names, found) for each in answer)
 
     def blank(unit: re.Match[str]) -> str:
         if unit[1] in names:
@@ -39,4 +36,16 @@ def without_units(answer: Answer, names: Collection[str], found: list[str]) -> A
         found.append(unit[0].strip())
         return " " * len(unit[0])
 
-    return _UNIT.sub(blank, without_layout(answer))
+    return each_text(answer, lambda text: _UNIT.sub(blank, without_layout(text)))
+
+
+def without_thousands(answer: Answer) -> tuple[Answer, bool]:
+    """With `1 500` and `1,500` as 1500, and whether one of those commas could as well mark decimals."""
+    found: list[str] = []
+
+    def joined(number: re.Match[str]) -> str:
+        found.append(number[0])
+        return re.sub(r"[^\d.]", "", number[0])
+
+    plain = each_text(answer, lambda text: _THOUSANDS.sub(joined, text))
+    return plain, any(each.replace("\\,", "").count(",") == 1 and "." not in each for each in found)
