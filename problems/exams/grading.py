@@ -13,11 +13,12 @@ from problems.errors import InputError
 from problems.exams.class_sheet import Attempt, read_class
 from problems.exams.folder import Exam, column_name, open_exam
 from problems.exams.scheme import owner, scheme, states_points
-from problems.exams.spread import progress, spread
+from problems.exams.spread import spread
 from problems.marking.judge import answerable, check
 from problems.marking.key import model_answer
 from problems.marking.reading import flat_text
 from problems.marking.verdict import Verdict
+from problems.progress import progress
 from problems.read.schema import read_problem
 from problems.read.source import Source
 from problems.read.table import Upload

@@ -14,9 +14,10 @@ from derive.steps import Plain, Prose, prose, say, table
 from problems.errors import InputError
 from problems.exams import figures, folder, moodle
 from problems.exams.scheme import digits_wanted, owner, scheme, shown
-from problems.exams.spread import progress, spread
+from problems.exams.spread import spread
 from problems.exams.variants import draw
 from problems.marking.key import model_answer
+from problems.progress import progress
 from problems.read.schema import read_problem
 from problems.read.source import Located, Source, load
 from problems.report import latex, pictures, worked
@@ -62,7 +63,7 @@ def make_exam(
         raise InputError(f"an exam has at most {MOST_PROBLEMS} problems, and {MOST_FILES:,} variants of them in all")
     sources = [load(each) for each in problems]
     codes, size = folder.new_codes(variants, seed), len(sources)
-    varies = [any(key.lower() == "vary" for key in source.table) for source in sources]
+    varies = ["vary" in source.table for source in sources]
     contents: dict[str, bytes] = {}
     notes, jobs, gaps = [], [], {}
     for number, source in enumerate(sources, 1):
@@ -111,7 +112,7 @@ def _with_data(source: Source, contents: dict[str, bytes]) -> dict[str, Any]:
 
     def moved(entry: Mapping[str, Any]) -> dict[str, Any]:
         data = entry.get("data", {})
-        data = {key.lower(): value for key, value in data.items()} if isinstance(data, Mapping) else {"file": data}
+        data = data if isinstance(data, Mapping) else {"file": data}
         if "file" not in data or not (path := Path(source.folder, data["file"])).is_file():
             return dict(entry)
         copy = path.read_bytes()

@@ -1,4 +1,4 @@
-"""Long runs: progress, and other cores once the work has shown itself to be worth their start."""
+"""Long runs: other cores, once the work has shown itself to be worth their start."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from tqdm import tqdm
+from problems.progress import progress as progress
 
 ALONE_SECONDS = 0.7
 MOST_WORKERS = 4  # each holds its own solver, and so its own memory
@@ -28,11 +28,6 @@ Outcome = TypeVar("Outcome")
 def cores() -> int:
     found = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(found or 1, MOST_WORKERS)
-
-
-def progress(title: str, total: int, shown: bool) -> Any:
-    tqdm.monitor_interval = 0  # its watcher is a thread, and forking beside a thread is unsafe
-    return tqdm(desc=title, total=total, delay=2, mininterval=0.5, unit="", disable=not shown)
 
 
 def spread(work: Callable[[Job], Outcome], jobs: Iterable[Job], workers: int) -> Generator[Outcome, None, None]:

@@ -19,9 +19,10 @@ from problems.errors import InputError
 from problems.exams.gaps import is_harmless
 from problems.exams.require import requirements
 from problems.exams.scheme import digits_wanted, owner, scheme, sections
-from problems.exams.spread import progress, spread
+from problems.exams.spread import spread
 from problems.marking.mistakes import slips
 from problems.marking.question import read_standards
+from problems.progress import progress
 from problems.quantities.checking import leaves
 from problems.read.fields import at, items, keyed, number
 from problems.read.placeholders import unfilled

@@ -14,7 +14,8 @@ from numeric.forel import DISTINCT, Sweep, forel, misplaced, sweep_radius
 from numeric.moments import spread
 from problems.errors import InputError
 from problems.learning.layout import MOST_LISTED, checks_section, figures, section, side_by_side
-from problems.learning.outcome import Data, Finding, Outcome, about, bar, labelled_csv, paths, require_whole
+from problems.learning.outcome import Data, Finding, Outcome, about, labelled_csv, paths, require_whole
+from problems.progress import bar
 from problems.quantities.checking import Check, same
 from problems.read.data import read_data
 from problems.read.table import Numbers
@@ -30,10 +31,6 @@ class Clusters(Outcome):
 
     def __init__(self, data: Numbers, radius: float | None, steps: int, standardize: bool) -> None:
         self.table, self.standardize, self.notes = data, standardize, data.notes
-        if data.values.size > MOST_NUMBERS:
-            raise InputError(
-                f"{data.origin}: clustering takes up to {MOST_NUMBERS:,} numbers; use a sample of the rows"
-            )
         with about(data.origin):
             self.unit = spread(data.values)[1] if standardize else np.ones(len(data.names))
             self.points = data.values / self.unit
@@ -215,6 +212,7 @@ def cluster(
     require_whole("steps", steps, 2, 200)
     if radius is not None and not 0 < radius < math.inf:
         raise InputError(f"radius must be a positive number, not {radius}")
-    found = Clusters(read_data(data, label, columns=features, drop_missing=drop_missing), radius, steps, standardize)
+    rows = read_data(data, label, columns=features, drop_missing=drop_missing, most_values=MOST_NUMBERS)
+    found = Clusters(rows, radius, steps, standardize)
     found.inputs = paths(data)
     return found

@@ -13,13 +13,14 @@ import numpy as np
 
 from numeric import validation
 from numeric.anderson import AndersonSeries
-from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, quietly
+from numeric.estimator import Classifier, Codes, DataError, FewRowsWarning, Floats, quietly
 from numeric.neighbours import KNN
 from numeric.selection import Selected, correlations, feature_errors
 from numeric.validation import Bootstrap, Predictions, Roc
 from problems.errors import InputError
 from problems.learning.options import METHODS, Options
-from problems.learning.outcome import Data, Outcome, about, bar, labelled_csv, paths
+from problems.learning.outcome import Data, Outcome, about, labelled_csv, paths
+from problems.progress import bar
 from problems.read.data import read_data
 from problems.read.samples import fit_table
 from problems.read.schema import read_problem
@@ -161,7 +162,8 @@ class Fit(Outcome):
         ask = ["priors", "means", "covariances", *["discriminants"] * bayes]
         ask += ["thresholds", "regions"] * (d == 1) + ["boundary" if size == 2 else "boundaries"]
         ask += ["boundary_kind"] * (d == size == 2)
-        problem = {"data": fitted, "rule": method.rule, "priors": options.exact_priors(table.classes)}
+        priors = options.exact_priors(table.classes) if bayes else [f"1/{size}"] * size
+        problem = {"data": fitted, "rule": method.rule, "priors": priors}
         problem["loss"] = options.exact_loss(size)
         if self.new and len(self.new.values) <= WORKED_POINTS:
             problem["classify"] = self.new.values[:, self.trial.kept].tolist()
@@ -226,15 +228,30 @@ class Fit(Outcome):
         return labelled_csv(header, rows, self.table.classes, self.predicted.decided)
 
 
+def _as_array(source: Any, table: Numbers) -> Floats:
+    """A flat list is one row, or with one feature a row each. A data frame's columns are taken by name."""
+    d, columns = len(table.names), [str(each) for each in getattr(source, "columns", ())]
+    try:
+        cells = np.asarray(source)
+        if set(columns) & set(table.names):
+            if missing := [name for name in table.names if name not in columns]:
+                raise InputError(f"predict: it has no column {missing[0]}")
+            cells = cells[:, [columns.index(name) for name in table.names]]
+        values = np.array(cells, float, ndmin=2)
+    except InputError:
+        raise
+    except (ValueError, TypeError):
+        raise InputError("predict: give a file, or rows of numbers") from None
+    values = values.T if d == 1 and cells.ndim == 1 else values
+    if values.shape[1:] != (d,) or not len(values):
+        raise InputError(f"predict: give rows of {d} number{'s' * (d > 1)} each, as {table.origin} has")
+    return values
+
+
 def _new_rows(source: Any, table: Numbers, drop_missing: bool) -> Numbers:
     """By the features' names where both tables have them, and with the true classes if they are there."""
     if not isinstance(source, (str, os.PathLike, Upload)):
-        try:
-            values = np.array(source, float, ndmin=2).reshape(
-                (-1, 1) if len(table.names) == 1 else (-1, np.shape(source)[-1])
-            )
-        except (ValueError, TypeError, IndexError):
-            raise InputError("predict: give a file, or rows of numbers") from None
+        values = _as_array(source, table)
         return Numbers("predict", table.names, values, None, (), np.empty(0, np.int32), False, ())
     faults = []
     for label in (table.label, False, True) if table.has_header else (False, True):

@@ -52,7 +52,11 @@ def _data(fit: Fit) -> list[Block]:
         symbols = zip(data.names, fit.solution.problem.x)
         names = [prose(Plain(name), f" (${tex(x)}$)" * (name != x.name)) for name, x in symbols]
     counts = zip(data.classes[:MOST_LISTED], fit.model.counts_, fit.model.priors_)
-    source = "equal, since a distance rule ignores them" if fit.model.by_distance else "the classes' shares of the rows"
+    source = (
+        "equal, since a distance rule ignores them"
+        if fit.trial.inner.by_distance
+        else "the classes' shares of the rows"
+    )
     blocks: list[Block] = [
         say(
             f"The table has {n:,} rows in {len(data.classes)} classes, and {d} feature{'s' * (d > 1)}: ",
@@ -94,7 +98,9 @@ def _classifier(fit: Fit) -> list[Content]:
 def _deciding(fit: Fit) -> str:
     best = "conditional risk is least" if fit.model.loss_ is not None else "posterior is largest"
     best = (
-        "mean is nearest" if fit.model.by_distance and fit.options.priors is None and fit.model.loss_ is None else best
+        "mean is nearest"
+        if fit.trial.inner.by_distance and fit.options.priors is None and fit.model.loss_ is None
+        else best
     )
     return f"A case goes to the class whose {best}. In counting errors, a tie goes to the first of the tied classes."
 
@@ -229,7 +235,7 @@ def _new_rows(fit: Fit, found: Predictions) -> list[Block]:
     blocks: list[Block] = [table([*header, *["true class"] * bool(new.label)], rows)]
     if new.label:
         blocks.append(say(f"{found.mistakes:,} of these {count:,} rows are misclassified: **{percent(found.error)}**."))
-    if fit.model.by_distance:
+    if fit.trial.inner.by_distance:
         blocks.append(
             remark(
                 "A distance rule has no posteriors of its own. These are those of normal classes for which it is"

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numeric.estimator import Codes, DataError, Floats
-from numeric.validation import Progress
 from problems.errors import InputError
 from problems.files import check_place, write_files
 from problems.plain import for_json
@@ -110,13 +109,6 @@ def about(origin: str) -> Iterator[None]:
 def require_whole(name: str, value: Any, least: int, most: int) -> None:
     if not hasattr(value, "__index__") or not least <= value <= most:
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}")
-
-
-def bar(title: str) -> Progress:
-    """A progress bar that appears only in a terminal, and only if the work is slow."""
-    from tqdm import tqdm
-
-    return lambda steps: tqdm(steps, desc=title, delay=1, leave=False, disable=None)
 
 
 def labelled_csv(header: Sequence[str], rows: Floats, names: Sequence[str], codes: Codes, digits: int = 15) -> bytes:

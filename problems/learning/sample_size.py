@@ -14,8 +14,9 @@ from numeric.estimator import Codes, Floats
 from numeric.sample_size import KEPT_RULES, draw, study, true_scores
 from problems.errors import InputError
 from problems.learning.layout import checks_section, percent, section
-from problems.learning.outcome import Finding, Outcome, about, bar, require_whole
+from problems.learning.outcome import Finding, Outcome, about, require_whole
 from problems.learning.simulate import known_model
+from problems.progress import bar
 from problems.quantities.checking import Check
 from problems.read.source import Located, Source
 from problems.report.document import Content, Document, Figure
@@ -57,7 +58,13 @@ class SampleSize(Outcome):
         agrees = abs(found.bayes_error - self.bayes.value) <= allowed
         check = Check("the test sample", self.bayes.value, found.bayes_error, allowed, agrees)
         return {
-            "bayes_error": Finding(self.bayes.value, [*self.bayes.checks, check], self.bayes.exact, self.bayes.latex),
+            "bayes_error": Finding(
+                self.bayes.value,
+                [*self.bayes.checks, check],
+                self.bayes.exact,
+                self.bayes.latex,
+                self.bayes.unconfirmed,
+            ),
             "sizes": Finding(list(found.sizes)),
             "true_errors": Finding({name: numbers(values) for name, values in self.errors.items()}),
             "standard_errors": Finding({name: numbers(found.margin(each.excess)) for name, each in curves}),

@@ -13,7 +13,7 @@ from numeric.sample_size import draw
 from problems.errors import InputError
 from problems.learning.outcome import labelled_csv, require_whole
 from problems.problem import Problem
-from problems.read.fields import at, choice, number
+from problems.read.fields import at, choice
 from problems.read.schema import read_problem
 from problems.read.source import Located, Source
 from problems.report.spreadsheet import as_csv
@@ -25,9 +25,7 @@ LABEL = "simulated_class"  # the name goes wherever the table does
 
 def known_model(source: Located | Source, part: str | None = None, values: Mapping[str, Any] | None = None) -> Witness:
     """A problem whose classes can be sampled."""
-    with at("values"):
-        numbers = {name: number(value, {}) for name, value in (values or {}).items()}
-    problem = read_problem(source, numbers)
+    problem = read_problem(source, values)
     with at(problem.origin):
         if part is not None:
             with at("part"):

@@ -208,3 +208,34 @@ def test_qda_overtakes_lda():
     spreads = [[1, 0], [0, 1]], [[2.5, 0], [0, 2.5]]
     problem = {"class": [{"normal": {"mean": [m, 0], "covariance": c}} for m, c in zip((0, 2.5), spreads)]}
     assert sample_size(problem, [3, 300], repeats=30)["better"].value == ["LDA", "QDA"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"keep": 2}])
+def test_a_distance_rule_reports_the_equal_priors_that_it_uses(settings):
+    names = list(fit("wine", **QUICK).table.names[:3])
+    found = fit("wine", method="euclidean", features=names, **settings, **QUICK)
+    assert found["priors"].value == pytest.approx([1 / 3] * 3)
+    assert "equal, since a distance rule ignores them" in repr(found.document())
+
+
+class Frame:
+    """What `fit` needs of a data frame."""
+
+    def __init__(self, **columns):
+        self.columns, self.cells = list(columns), np.array([list(columns.values())], object)
+
+    def __array__(self, dtype=None, copy=None):
+        return self.cells
+
+
+def test_new_rows_in_a_frame_are_taken_by_name():
+    setosa = dict(zip(IRIS[0], IRIS[1]))
+    assert fit("iris", predict=Frame(**dict(reversed(setosa.items()))), **QUICK)["decisions"].value == ["setosa"]
+    with pytest.raises(InputError, match="no column"):
+        fit("iris", predict=Frame(**dict(list(setosa.items())[1:])), **QUICK)
+
+
+def test_new_rows_of_another_width_are_refused():
+    with pytest.raises(InputError, match="rows of 1 number each"):
+        fit("iris", features=IRIS[0][2:3], predict=[[1.4, 0.2], [6.0, 2.5]], **QUICK)
+    assert fit("iris", features=IRIS[0][2:3], predict=[1.4, 6.0], **QUICK)["decisions"].value == ["setosa", "virginica"]
