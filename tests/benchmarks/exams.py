@@ -28,7 +28,7 @@ def class_sheet(students, variant=None):
 
     solution, chance = (
         problems.solve(variant or problems.read.source.parse_toml(PROBLEM.encode(), "")),
-        random.Random(1),
+        random.Random(variant.stem if variant else 1),
     )
 
     def written(*values):
@@ -63,12 +63,15 @@ def rows():
         for count, target in ((10, None), (100, 1 / 60)):
             taken = command("exam", problem, "--variants", count, "-o", folder / f"exam{count}", runs=1)
             yield f"exam of {count} variants", taken, "cold start", cold_start(), target
-        variants = sorted((folder / "exam100" / "variants").iterdir())[:40]
-        sheets = {path.stem: class_sheet(25, path).splitlines() for path in variants}
-        lines = [f"{code},{code}{line}" for code, own in sheets.items() for line in own[1:]]
-        sheet.write_text("\n".join(["variant," + sheets[variants[0].stem][0], *lines]))
-        taken = command("grade", folder / "exam100", sheet, "-o", folder / "marks.csv", runs=1)
-        yield "grade 1,000 students over 40 variants", taken, "cold start", cold_start(), 0.1
+        variants = sorted((folder / "exam100" / "variants").iterdir())
+        for count in (40, 100):
+            sheets = {path.stem: class_sheet(1000 // count, path).splitlines() for path in variants[:count]}
+            lines = [f"{code},{code}{line}" for code, own in sheets.items() for line in own[1:]]
+            sheet.write_text("\n".join(["variant," + sheets[variants[0].stem][0], *lines]))
+            taken = command("grade", folder / "exam100", sheet, "-o", folder / "marks.csv", runs=1)
+            yield f"grade 1,000 students over {count} variants", taken, "cold start", cold_start(), 0.1
+        in_python = seconds(lambda: grade(folder / "exam100", sheet, explain=False), runs=1)
+        yield "the same from Python, on one core", in_python, "cold start", cold_start(), 0.1
         block = "".join(
             f"{a:.6f},{b:.6f},w{a > b:d}\n" for a, b in np.random.default_rng(1).normal(size=(1000, 2)).tolist()
         )
