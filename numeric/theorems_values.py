@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import decimal
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache, reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -39,6 +40,9 @@ class Statement(Protocol):
     def terms(self) -> Sequence[Formula]: ...
 
 
+Known = dict[Formula, tuple[Array, bool]]  # each value, and whether it was rounded
+
+
 class NoValue(ArithmeticError):
     """The expression certainly has no value here."""
 
@@ -59,6 +63,11 @@ class Instance:
     values: dict[Formula, Array] = field(default_factory=dict)
     rounded: bool = False
     work: int = 0
+    known: Known | None = None
+
+    def settled(self) -> Instance:
+        """The same numbers, which may no longer change, so that nothing has to be worked out twice."""
+        return replace(self, known={})
 
     def size(self, name: int | str) -> int:
         return name if isinstance(name, int) else self.sizes[name]
@@ -73,21 +82,31 @@ class Instance:
             return _Evaluation(self).truth(statement)
 
 
-def _eliminate(matrix: Array) -> tuple[Decimal, Array]:
-    """The determinant and the adjugate, by Faddeev and LeVerrier: whole entries stay exact, singular or not."""
-    order = len(matrix)
-    eye = np.eye(order, dtype=int).astype(object) * Decimal(1)
-    adjugate, coefficient = eye, -np.trace(matrix)
+@cache
+def _identity(order: int) -> Array:
+    return np.eye(order, dtype=int).astype(object) * Decimal(1)
+
+
+def _eliminate(matrix: Array) -> tuple[Array, Array]:
+    """Determinants and adjugates, by Faddeev and LeVerrier: whole entries stay exact, singular or not."""
+    order = matrix.shape[-1]
+    eye, product = _identity(order), matrix
+    adjugate, coefficient = eye, -_trace(product)
     for k in range(2, order + 1):
-        adjugate = matrix @ adjugate + coefficient * eye
-        coefficient = -np.trace(matrix @ adjugate) / k
-    return coefficient * (-1) ** order, adjugate * (-1) ** (order + 1)
+        adjugate = product + coefficient * eye
+        product = matrix @ adjugate
+        coefficient = -_trace(product) / k
+    return (-coefficient, adjugate) if order % 2 else (coefficient, -adjugate)
+
+
+def _trace(matrix: Array) -> Array:
+    return matrix.diagonal(0, -2, -1).sum(-1, keepdims=True)[..., None]
 
 
 class _Evaluation:
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
-        self.known: dict[Formula, Array] = {}
+        self.known = {} if instance.known is None else instance.known
         self.flags = decimal.getcontext().flags
         self.flags[decimal.Inexact] = instance.rounded
 
@@ -105,29 +124,30 @@ class _Evaluation:
         return matrix.reshape((1,) * len(self.instance.variables) + matrix.shape)
 
     def _eye(self, order: int) -> Array:
-        return self._constant(np.eye(order, dtype=int).astype(object) * Decimal(1))
-
-    def determinant(self, matrix: Array) -> Array:
-        flat = matrix.reshape(-1, *matrix.shape[-2:])
-        return np.array([_eliminate(each)[0] for each in flat], object).reshape(*matrix.shape[:-2], 1, 1)
+        return self._constant(_identity(order))
 
     def inverse(self, matrix: Array) -> Array:
-        determinant = self.determinant(matrix)
+        determinant, adjugate = _eliminate(matrix)
         self._need(determinant, SIGNS["!="])
-        flat = matrix.reshape(-1, *matrix.shape[-2:])
-        return np.array([_eliminate(each)[1] for each in flat], object).reshape(matrix.shape) / determinant
+        return adjugate / determinant
 
     def value(self, formula: Formula) -> Array:
-        if formula not in self.known:
+        """Afterwards the flag for rounding is up if it was before, or if this value was rounded."""
+        flags = self.flags
+        if (found := self.known.get(formula)) is None:
+            before, flags[decimal.Inexact] = flags[decimal.Inexact], self.instance.rounded
             try:
                 result = self._value(formula, [self.value(arg) for arg in formula.args])
             except decimal.DecimalException:
                 raise Unsure from None
             self.instance.work += 8 + result.size
-            if any(abs(entry) > LARGE for entry in result.flat):
+            if max(map(abs, result.flat)) > LARGE:
                 raise Unsure
-            self.known[formula] = result
-        return self.known[formula]
+            found = self.known[formula] = result, flags[decimal.Inexact]
+            flags[decimal.Inexact] |= before
+        elif found[1]:
+            flags[decimal.Inexact] = True
+        return found[0]
 
     def _value(self, formula: Formula, args: list[Array]) -> Array:
         instance = self.instance
@@ -157,7 +177,9 @@ class _Evaluation:
             case "neg":
                 return -args[0]
             case "mul":
-                return args[0] * args[1] if any(arg.shape == (1, 1) for arg in formula.args) else args[0] @ args[1]
+                return (
+                    args[0] * args[1] if (1, 1) in (formula.args[0].shape, formula.args[1].shape) else args[0] @ args[1]
+                )
             case "div":
                 self._need(args[1], SIGNS["!="])
                 return args[0] / args[1]
@@ -166,13 +188,9 @@ class _Evaluation:
             case "pow":
                 return self._power(formula, *args)
             case "det":
-                return self.determinant(args[0])
+                return _eliminate(args[0])[0]
             case "trace":
-                return (
-                    np.trace(args[0], axis1=-2, axis2=-1).reshape(*args[0].shape[:-2], 1, 1)
-                    if instance.variables
-                    else self._constant(np.trace(args[0]))
-                )
+                return _trace(args[0])
             case "norm":
                 return np.sqrt((args[0] * args[0]).sum(-2, keepdims=True))
             case "abs":
@@ -200,11 +218,9 @@ class _Evaluation:
         count = int(exponent.flat[0])
         if abs(count) > 200:
             raise Unsure
-        base, result = self.inverse(base) if count < 0 else base, self._eye(base.shape[-1])
-        for _ in range(abs(count)):
-            result = result @ base
         self.instance.work += abs(count) * base.size
-        return result
+        base = self.inverse(base) if count < 0 else base
+        return reduce(np.matmul, [base] * abs(count)) if count else self._eye(base.shape[-1])
 
     def _raised(self, base: Decimal, exponent: Decimal) -> Decimal:
         if exponent == exponent.to_integral_value():
@@ -232,7 +248,7 @@ class _Evaluation:
             return holds(first - rest[0])[..., 0, 0]
         mirror, order = np.swapaxes(first, -1, -2), first.shape[-1]
         if kind == "invertible":
-            return ~self._vanishes(self.determinant(first))
+            return ~self._vanishes(_eliminate(first)[0])
         if kind == "orthogonal":
             return self._vanishes(mirror @ first - self._eye(order))
         result = self._vanishes(first - mirror)
@@ -240,5 +256,5 @@ class _Evaluation:
             allowed = np.vectorize(lambda minor: self.sign(minor) >= (kind == "positive definite"), otypes=[bool])
             for chosen in range(1, 2**order):
                 rows = [at for at in range(order) if chosen >> at & 1]
-                result = result & allowed(self.determinant(first[..., rows, :][..., rows]))[..., 0, 0]
+                result = result & allowed(_eliminate(first[..., rows, :][..., rows])[0])[..., 0, 0]
         return result

@@ -147,10 +147,10 @@ class Kernel:
         return self.matrices.subtract(self.form(fact.left), self.form(fact.right)).value
 
     def form(self, term: Term) -> Form:
-        if term not in self._forms:
+        if (found := self._forms.get(term)) is None:
             self.scalars.effort.spend(5)
-            self._forms[term] = self._form(term)
-        return self._forms[term]
+            found = self._forms[term] = self._form(term)
+        return found
 
     def _form(self, term: Term) -> Form:
         matrices, scalars = self.matrices, self.scalars
@@ -189,7 +189,7 @@ class Kernel:
                 if abs(count) > MOST_DEGREE:
                     raise TooLarge
                 base = matrices.inverse(args[0]) if count < 0 else args[0]
-                return reduce(matrices.multiply, [base] * abs(count), scalar(ONE, term.shape))
+                return reduce(matrices.multiply, [base] * abs(count)) if count else scalar(ONE, term.shape)
             case "expect" | "sum":
                 mass = ONE if term.op == "expect" else matrices.size(term.data[1])
                 return self._average(Linear(matrices, (term.op, term.data), term.data[0], mass), args[0])

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from derive.theorems.order import Order
@@ -43,7 +43,7 @@ class Form:
     shape: Shape
     words: dict[Word, Ratio]  # no coefficient is zero; the empty word is the identity
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         return str(self.shape), tuple(sorted((word, value.key) for word, value in self.words.items()))
 
@@ -52,7 +52,7 @@ class Form:
         assert self.shape == SCALAR
         return self.words.get((), NOUGHT)
 
-    @property
+    @cached_property
     def lead(self) -> Word:
         return max(self.words, key=lambda word: (len(word), word))
 
@@ -81,6 +81,7 @@ class Matrices:
         self.definite: dict[Hashable, int] = {}
         self._places: dict[Hashable, int] = {}
         self._rules: dict[Word, Form] = {}
+        self._words: dict[tuple[Word, Shape], Form] = {}  # those known to be in normal form
 
     def place(self, key: Hashable, block: Block) -> int:
         if key not in self._places:
@@ -118,6 +119,15 @@ class Matrices:
 
     def word(self, word: Word, shape: Shape) -> Form:
         """The normal form of a product of factors."""
+        if (found := self._words.get((word, shape))) is not None:
+            self.scalars.effort.spend(5)
+            return found
+        found = self._rewritten(word, shape)
+        if found.words.get(word) is ONE:  # it has no scalar in it, so only a new rule can change it
+            self._words[word, shape] = found
+        return found
+
+    def _rewritten(self, word: Word, shape: Shape) -> Form:
         self.scalars.effort.spend(5 + len(word) * (1 + len(self._rules)))
         if len(word) > LONGEST_WORD:
             raise TooLarge
@@ -154,6 +164,8 @@ class Matrices:
 
     def add(self, first: Form, second: Form) -> Form:
         assert first.shape == second.shape
+        if not first.words:
+            return second
         words = dict(first.words)
         for word, value in second.words.items():
             words[word] = self.scalars.add(words[word], value) if word in words else value
@@ -194,6 +206,7 @@ class Matrices:
                 scale = self.scalars.divide(-ONE, zero.words[zero.lead])
                 rest = Form(zero.shape, {word: value for word, value in zero.words.items() if word != zero.lead})
                 self._rules[zero.lead] = self.scale(scale, rest)
+                self._words.clear()
             zero = self.transpose(zero)
 
     def _axis(self, order: Size, at: int) -> Form:
@@ -317,7 +330,7 @@ class Matrices:
         scalars = self.scalars
         if isinstance(order, int):
             return scalars.power(base, order)
-        if base.rational == 1:
+        if base.top.is_one() and base.bottom.is_one():
             return ONE
         if scalars.shows(base, POSITIVE):
             return scalars.exp(scalars.multiply(self.size(order), scalars.log(base)))
@@ -371,10 +384,11 @@ class Matrices:
             levels.append(level)
             if not level:
                 break
-        return max(self.definite.get(form.key, UNKNOWN), max(levels, default=SEMIDEFINITE) if all(levels) else UNKNOWN)
+        seen = max(levels, default=SEMIDEFINITE) if all(levels) else UNKNOWN
+        return max(seen, self.definite.get(form.key, UNKNOWN)) if self.definite and seen != DEFINITE else seen
 
     def _definite_word(self, word: Word) -> int:
-        if word != self.flip(word):
+        if word and (word[0].block != word[-1].block or word != self.flip(word)):
             return UNKNOWN
         half = len(word) // 2
         level = self.blocks[word[half].block].definite if len(word) % 2 else DEFINITE

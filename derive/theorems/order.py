@@ -99,6 +99,9 @@ class Order(Scalars):
 
     def shows(self, value: Ratio, wanted: Signs) -> bool:
         """Whether the value certainly has one of these signs."""
+        if value.top.is_constant() and value.bottom.is_one():
+            self.effort.spend(5)
+            return _sign(value.top.leading_coefficient()) <= wanted
         top = under = ANY
         for depth in range(self.depth + 1):
             self._tries = TRIES
@@ -138,6 +141,8 @@ class Order(Scalars):
     def _evident(self, polynomial: Polynomial, known: Known) -> Signs:
         """From the signs of its terms, or because it is a multiple of something known."""
         self.effort.spend(5 + 2 * len(polynomial))
+        if polynomial.is_one():  # as most denominators are
+            return POSITIVE
         signs = ZERO
         for coefficient, powers in monomials(polynomial):
             own = _sign(coefficient)

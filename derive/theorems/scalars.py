@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz
@@ -47,7 +47,7 @@ class Ratio:
     top: Polynomial
     bottom: Polynomial
 
-    @property
+    @cached_property
     def key(self) -> str:
         return f"{self.top}|{self.bottom}"
 
@@ -213,6 +213,8 @@ class Scalars:
     def multiply(self, first: Ratio, second: Ratio) -> Ratio:
         if first is ONE or second is ONE:
             return second if first is ONE else first
+        if first.bottom.is_one() and second.bottom.is_one():
+            return self.ratio(self._times(first.top, second.top))
         return self.ratio(self._times(first.top, second.top), self._times(first.bottom, second.bottom))
 
     def divide(self, first: Ratio, second: Ratio) -> Ratio:

@@ -83,7 +83,7 @@ class _Checker:
 
     @cached_property
     def instances(self) -> list[Instance]:
-        return list(islice(self.search(self.given).instances(TRIES, WORK), CONFIRMATIONS))
+        return [each.settled() for each in islice(self.search(self.given).instances(TRIES, WORK), CONFIRMATIONS)]
 
     def result(self) -> CheckedProof:
         failure = next(self.failures(), None)
