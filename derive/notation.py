@@ -331,8 +331,13 @@ def column(values: Iterable[Expr], write: Callable[[Expr], str] = brief) -> str:
     return matrix(([value] for value in values), write)
 
 
+def unary(text: str) -> str:
+    """After a word or a space, TeX would set a leading minus as a subtraction."""
+    return "{-}" + text[1:].lstrip() if text.startswith("-") else text
+
+
 def point(values: Sequence[Expr], write: Callable[[Expr], str] = given) -> str:
-    return write(values[0]) if len(values) == 1 else r"\left(" + r",\ ".join(map(write, values)) + r"\right)"
+    return write(values[0]) if len(values) == 1 else r"\left(" + ", ".join(map(write, values)) + r"\right)"
 
 
 def interval(low: Expr, high: Expr, x: str, write: Callable[[Expr], str] = brief, closed: bool = False) -> str:

@@ -170,7 +170,7 @@ class Lesson:
         """What stands for the point inside a formula."""
         if not self.points or self.words or len(self.points[index]) > 3:
             return self.x if self.points else "x"
-        return r",\ ".join(map(notation.given, self.points[index]))
+        return ", ".join(map(notation.given, self.points[index]))
 
     # Results that several steps and quantities share
 

@@ -139,7 +139,7 @@ def comparison(lesson: Lesson) -> Iterator[Block]:
     columns |= {"Error": not setting.named_actions, "Risk": not setting.is_zero_one}
     for each in lesson.comparison:
         cells = {
-            "Thresholds": lambda a: r",\ ".join(map(short, a.partition.thresholds)) or r"\text{none}",
+            "Thresholds": lambda a: ", ".join(map(short, a.partition.thresholds)) or r"\text{none}",
             alarm: lambda a: short(a.confusion[1][0]),
             miss: lambda a: short(a.confusion[0][1]),
             "Error": lambda a: short(a.error),
@@ -163,9 +163,7 @@ def features(lesson: Lesson) -> Iterator[Block]:
     rows: list[list[Words]] = []
     for name, alone in zip(lesson.features, lesson.features_alone):
         cuts = (
-            r",\ ".join(map(short, alone.partition.thresholds)) or r"\text{none}"
-            if alone.on_line
-            else r"\text{by value}"
+            ", ".join(map(short, alone.partition.thresholds)) or r"\text{none}" if alone.on_line else r"\text{by value}"
         )
         rows.append([Plain(name), Math(cuts), formulas.value(alone.error)])
     yield table(["Feature", "Thresholds", "Error"], rows)

@@ -146,7 +146,8 @@ def _region_lines(lesson: Lesson) -> Iterator[str]:
         )
         groups.setdefault(verdict, []).append(interval(region.low, region.high, lesson.x, end, discrete))
     return (
-        rf"{verdict} \quad \text{{if }} " + r" \quad \text{or} \quad ".join(spans) for verdict, spans in groups.items()
+        rf"{verdict} \quad \text{{if }} " + r" \quad \text{or} \quad ".join(map(notation.unary, spans))
+        for verdict, spans in groups.items()
     )
 
 

@@ -145,9 +145,10 @@ def _display(panel: breaking.Panel, boxed: bool) -> str:
         body = " \\\n".join(f"{formula(left)} & {_continued(right)}" for left, right in panel.rows)
     if panel.is_long:
         return f"#long({str(boxed).lower()}, $ {body} $)"
-    if boxed:
-        return f"#fitted(framed($ {body} $))"
-    return f"#fitted($ {body} $)" if panel.oversize else f"$ {body} $"
+    written = f"framed($ {body} $)" if boxed else f"$ {body} $"
+    if panel.oversize:  # measuring lays a formula out twice more, so the others are spared it
+        return f"#fitted({written})"
+    return f"#align(center, block({written}))" if boxed else written
 
 
 def _continued(latex: str) -> str:

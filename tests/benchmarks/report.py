@@ -3,7 +3,10 @@
 import shutil
 import subprocess
 import tempfile
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from statistics import median
 
 import problems
 from derive.steps import prose
@@ -22,7 +25,7 @@ def exercise(n):
     }
 
 
-def manual(count):
+def manual(numbers):
     """Without figures, which take the same time to draw on both sides."""
 
     def text_of(body):
@@ -32,7 +35,7 @@ def manual(count):
             if not hasattr(each, "draw")
         )
 
-    bodies = (text_of(worked.document(problems.solve(exercise(n))).body) for n in range(count))
+    bodies = (text_of(worked.document(problems.solve(exercise(n))).body) for n in numbers)
     return Document("Manual", tuple(Section(prose(f"Problem {n}"), body, True) for n, body in enumerate(bodies)))
 
 
@@ -49,8 +52,10 @@ def rows():
             yield f"derive solve pulse -o pulse{suffix}", ours, "cold start", cold_start(), None
         if not shutil.which("pdflatex"):
             return
+        fresh = iter(range(100))
         for count in (1, 10, 40):
-            document = manual(count)
-            ours = seconds(lambda document=document: output.save(document, pdf), runs=1 if count > 10 else 3)
-            theirs = seconds(lambda document=document: pdflatex(document, tex), runs=1 if count > 10 else 3)
+            # A document that was written before would find its formulas in our caches.
+            documents = [manual(islice(fresh, count)) for _ in range(1 if count > 10 else 3)]
+            ours = median(seconds(partial(output.save, each, pdf), runs=1) for each in documents)
+            theirs = median(seconds(partial(pdflatex, each, tex), runs=1) for each in documents)
             yield f"PDF of {count} worked solutions", ours, "pdflatex", theirs, 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from derive.steps import Equation
@@ -78,7 +79,7 @@ def atoms(latex: str) -> list[str]:
     depth = owed = 0
     for token in TOKEN.findall(latex):
         held.append(token)
-        if token.isspace() and (depth or owed):
+        if (depth and token[0] not in "{}\\") or (owed and token.isspace()):
             continue
         if token in ("{", r"\left") or token.startswith(r"\begin"):
             depth += 1
@@ -97,7 +98,7 @@ def atoms(latex: str) -> list[str]:
 
 
 def _head(atom: str) -> str:
-    return found[0] if (found := TOKEN.match(atom)) else ""
+    return found[0] if len(atom) > 1 and (found := TOKEN.match(atom)) else atom
 
 
 def _opened(latex: str, room: float, width: Measure) -> Iterator[str]:
@@ -285,7 +286,8 @@ def rows(lines: Sequence[str], room: float, width: Measure = measure.width) -> l
     return found
 
 
-def panels(equation: Equation, room: float, boxes_break: bool = False) -> list[Panel]:
+@lru_cache(maxsize=1024)  # the general formulas recur in every solution
+def panels(equation: Equation, room: float, boxes_break: bool = False) -> Sequence[Panel]:
     """The displays that an equation is set in. Where a box cannot span pages, a tall one becomes several."""
     room -= 1.5 * equation.boxed
     found: list[Panel] = []

@@ -115,7 +115,7 @@ def _operator(node: Element) -> str:
         return f"lr({sign}, size: #{mathml.ems(node.get('minsize'))}em)"
     if node.get("stretchy") == "true" and text in "|‖":
         return f"mid({sign})"
-    if text in "|‖/!" or (text == "," and node.get("rspace") == "0"):
+    if text in "|‖/!" or (text in ",−" and node.get("rspace") == "0"):
         return f'class("normal", {sign})'
     return sign
 
