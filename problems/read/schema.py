@@ -16,6 +16,7 @@ from derive.notation import Labelled, tex
 from derive.rules import BY_DISTANCE, Bayes, NeymanPearson
 from derive.setting import feature_symbols
 from derive.sufficient import reduction, side_by_side
+from problems.deadline import deadline
 from problems.errors import InputError
 from problems.problem import Problem
 from problems.read.decisions import MOST_CLASSES, distinct_names, feature_value, read_costs, read_rule
@@ -229,7 +230,7 @@ def _given_or_models(table: dict[str, Any], classes: tuple[str, ...], reader: Mo
         return {key: given}
     models = []
     for name, entry in zip(classes, table["class"]):
-        with at(f"class {name}"):
+        with at(f"class {name}"), deadline():  # showing that a model is valid is algebra too
             models.append(reader.read(entry))
     with at("class"):
         require_alike(models, "classes")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import io
 import os
 import re
 import tomllib
@@ -110,7 +111,8 @@ def parse_toml(data: bytes, origin: str) -> dict[str, Any]:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{origin}: larger than {LARGEST_FILE // 10**6} MB; put long lists of samples in a data file")
     try:
-        table = tomllib.loads(text := data.decode("utf-8-sig"), parse_float=Decimal)
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        table = tomllib.loads(text, parse_float=Decimal)
         return _with_backslashes(table) if "\\" in text else table
     except UnicodeDecodeError:
         raise InputError(f"{origin}: not UTF-8 text; save it with the encoding UTF-8") from None

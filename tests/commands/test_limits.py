@@ -260,6 +260,14 @@ def test_root_isolation_stops_at_its_budget(capped, monkeypatch):
     assert status == 2 and "within 3 intervals" in said
 
 
+def test_a_model_that_takes_too_long_to_read_is_stopped(capped, monkeypatch):
+    monkeypatch.setattr("problems.deadline.SECONDS", 0.2)
+    matrix = [[f"{'a' if i == j else 'b'} + c/{1 + abs(i - j)}" for j in range(25)] for i in range(25)]
+    symbols = 'symbols = { a = "positive", b = "real", c = "positive" }'
+    status, said = capped(*model(f"normal = {{ mean = {[7] * 25}, precision = {matrix} }}", symbols))
+    assert status == 2 and "class w1: stopped after" in said
+
+
 def test_the_integrator_stops_at_its_budget():
     assert within_budget(lambda: max(itertools.count(), key=lambda n: -n)) is None
 

@@ -73,6 +73,7 @@ normal = { mean = 2, sd = 1 }
 SAVED = {
     "bom": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
     "capitals": CLEAN.replace("class", "Class").replace("normal", "Normal").replace("sd", "SD"),
     "percent": CLEAN.replace("0.25", '"25 %"'),
     "decimal comma": CLEAN.replace("0.25", '"0,25"'),
