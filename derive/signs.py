@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 
-from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, log, minimal_polynomial, together
+from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, exp, log, minimal_polynomial, together
 
 from derive.balls import PRECISIONS, ball, to_float
 from derive.cases import Fork, current, doubt
@@ -13,7 +14,7 @@ from derive.errors import Undecided
 from derive.estimates import Approximate
 from derive.logarithms import factored, multiplied_out, over_coprime_basis
 from derive.roots import Root
-from derive.special import Phi
+from derive.special import Exp, Phi
 
 __all__ = ["ascending", "ball", "compare", "is_zero", "larger", "sign", "smaller", "to_float"]
 
@@ -31,6 +32,11 @@ def sign(expression: Expr) -> int:
         value = ball(expression, bits)
         if value > 0 or value < 0:
             return 1 if value > 0 else -1
+        # The ball of exp(a ± 2) spills over zero.
+        if isinstance(expression, (exp, Exp)) and ball(expression.args[0], bits).is_finite():
+            return 1
+        if expression.is_Mul:
+            return math.prod(map(sign, expression.args))
         if bits == PRECISIONS[0] and is_zero(expression):
             return 0
     if not value.is_finite():

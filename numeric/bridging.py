@@ -1,16 +1,19 @@
-"""Importance sampling of rare mistakes between classes of independent features.
+"""Importance sampling of rare mistakes between normal classes, or classes of independent features.
 
-Such mistakes happen where both densities are small. Draws are made there from f^(1-s) g^s for several s, which is
-a product too, and is tabulated feature by feature. The class itself is among the proposals, so no region is left out.
+Such mistakes happen where both densities are small. Draws are made there from the bridges f^(1-s) g^s for several s,
+which are normal, or products, too. The class itself is among the proposals, so no region is left out.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from numeric.decide import Decider, Weighted
 from numeric.estimate import Array
-from numeric.model import Independent, Model, log_sum
+from numeric.model import Independent, Model, MultiNormal, log_sum
+from numeric.survey import meeting
 
 _SHARES = (0.15, 0.35, 0.5, 0.65, 0.85, 1.0)
 _SPLITS = 24
@@ -49,43 +52,80 @@ class _Table:
         return np.where(inside, np.log(self.chances[cells] / self.widths[cells]), -np.inf)
 
 
+class _ProductBridge:
+    def __init__(self, own: Model, rival: Model, s: float) -> None:
+        self.tables = [_Table(*pair, s) for pair in zip(own.axes, rival.axes)]
+        self.log_mass = sum(table.log_mass for table in self.tables)
+
+    def sample(self, rng: np.random.Generator, n: int) -> Array:
+        return np.transpose([table.sample(rng, n) for table in self.tables])
+
+    def logpdf(self, x: Array) -> Array:
+        return np.sum([table.logpdf(column) for table, column in zip(self.tables, x.T)], 0)
+
+
+class _NormalBridge:
+    def __init__(self, own: MultiNormal, rival: MultiNormal, s: float) -> None:
+        self.mean, self.root = meeting(own, rival, (1 - s, s))
+        self.whitener = linalg.solve_triangular(self.root, np.eye(own.dimension))
+        self.log_peak = -np.log(np.abs(self.root.diagonal()) * np.sqrt(2 * np.pi)).sum()
+        there = self.mean[None]
+        self.log_mass = float((1 - s) * own.logpdf(there)[0] + s * rival.logpdf(there)[0] - self.log_peak)
+
+    def sample(self, rng: np.random.Generator, n: int) -> Array:
+        return self.mean + rng.standard_normal((n, len(self.mean))) @ self.root.T
+
+    def logpdf(self, x: Array) -> Array:
+        z = (x - self.mean) @ self.whitener.T
+        return self.log_peak - 0.5 * np.einsum("ij,ij->i", z, z)
+
+
+Bridges = dict[float, _ProductBridge | _NormalBridge]
+
+
+def _bridges(own: Model, rival: Model) -> Bridges:
+    if isinstance(own, MultiNormal) and isinstance(rival, MultiNormal):
+        return {s: _NormalBridge(own, rival, s) for s in _SHARES}
+    return {s: _ProductBridge(own, rival, s) for s in _SHARES}
+
+
+def _is_product(model: Model) -> bool:
+    return isinstance(model, Independent) or (isinstance(model, MultiNormal) and not np.tril(model.root, -1).any())
+
+
 def applies(truth: Sequence[Model]) -> bool:
-    return all(isinstance(model, Independent) for model in truth)
+    return all(map(_is_product, truth)) or all(isinstance(model, MultiNormal) for model in truth)
 
 
-def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges: dict[float, list[_Table]]) -> float:
-    """Where class r's weighted density beats class k's, the latter is below a known multiple of each bridge."""
-    if not (isinstance(decider, Weighted) and decider.simple and list(decider.models) == list(truth)):
+def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges: dict[int, Bridges]) -> float:
+    """A bound on the weights where action r beats action k.
+
+    There one of the classes that speak for r outweighs its share of class k, which is then below a known multiple
+    of each bridge to that class.
+    """
+    if not (isinstance(decider, Weighted) and list(decider.models) == list(truth) and r != k < decider.actions):
         return np.inf
     pair = decider.pair_number[r, k]
-    weights = dict(zip(decider.classes[:, pair], decider.offsets[:, pair]))
-    if set(weights) != {r, k} or not np.isfinite(weights[r] - weights[k]):
+    favour, against = decider.sides[:: 1 if decider.pairs[pair][0] == r else -1, pair]
+    if against[k] == -np.inf:
         return np.inf
-    logs = [s * (weights[r] - weights[k]) + sum(table.log_mass for table in each) for s, each in bridges.items()]
-    return 2 * float(np.exp(min(logs)))  # twice, since the tables only approximate the bridge
+    rivals = np.flatnonzero(favour > -np.inf)
+    odds = favour + np.log(len(rivals)) - against[k]
+    logs = [min(s * odds[j] + bridge.log_mass for s, bridge in bridges[j].items()) for j in rivals]
+    return 2 * float(np.exp(logs).sum())  # twice, since tables only approximate a bridge
 
 
 def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: int) -> tuple[Array, Array, Array]:
     """Under class k, each action's probability, its variance, and the most that one draw adds to it."""
     rng, own = np.random.default_rng([seed, 1]), truth[k]
-    bridges = {
-        r: {s: [_Table(*pair, s) for pair in zip(own.axes, rival.axes)] for s in _SHARES}
-        for r, rival in enumerate(truth)
-        if r != k
-    }
-    tables = [
-        each for bridge in bridges.values() for each in bridge.values() if all(t.log_mass > -np.inf for t in each)
-    ]
-    count = n // (len(tables) + 1)
-    x = np.concatenate(
-        [own.sample(rng, count), *(np.transpose([t.sample(rng, count) for t in each]) for each in tables)]
-    )
-    logs = [own.logpdf(x), *(sum(table.logpdf(x[:, j]) for j, table in enumerate(each)) for each in tables)]
-    weights = np.nan_to_num(len(logs) * np.exp(logs[0] - log_sum(np.array(logs))[0]))
+    bridges = {j: _bridges(own, rival) for j, rival in enumerate(truth) if j != k}
+    proposals: list[Any] = [own, *(each for to in bridges.values() for each in to.values() if each.log_mass > -np.inf)]
+    count = n // len(proposals)
+    x = np.concatenate([proposal.sample(rng, count) for proposal in proposals])
+    logs = np.array([proposal.logpdf(x) for proposal in proposals])
+    weights = np.nan_to_num(len(logs) * np.exp(logs[0] - log_sum(logs)[0]))
     shares = np.where(decider.decide(x) == np.arange(decider.actions)[:, None], weights, 0)
     largest = shares.max(1) / len(x)
     for r in np.flatnonzero(largest == 0).tolist():  # no draw met this decision
-        largest[r] = (
-            _heaviest(decider, truth, k, r, bridges[r]) / count if r in bridges and k < decider.actions else np.inf
-        )
+        largest[r] = _heaviest(decider, truth, k, r, bridges) / count
     return shares.mean(1), shares.var(1) / len(x), largest

@@ -125,11 +125,11 @@ class Weighted(Decider):
         live = self.sides > -np.inf
         cancelled = np.where(saving != 0, (np.abs(loss[first]) + np.abs(loss[second])) / np.abs(saving), 0)
         self.weight_noise = doubt + EPS * (2 + np.where(live, 2 * np.abs(self.sides) + cancelled, 0).max(2).sum(0))
-        normal = all(isinstance(model, Normal | MultiNormal) for model in models)
+        self.normal = all(isinstance(model, Normal | MultiNormal) for model in models)
         # Each margin compares one density with another; or, the densities being positive, has one sign throughout.
         terms = live.sum(2)
-        self.simple = bool(((terms.max(0) <= 1) | (normal & (terms.min(0) == 0))).all())
-        self.quadratic = self.simple and normal
+        self.simple = bool(((terms.max(0) <= 1) | (self.normal & (terms.min(0) == 0))).all())
+        self.quadratic = self.simple and self.normal
         self.classes, self.offsets = self.sides.argmax(2), self.sides.max(2)
 
     def _logs(self, x: Array) -> Array:
@@ -235,6 +235,44 @@ class Weighted(Decider):
         return ~self._beaten(margins < 0, clear)
 
 
+class NearestMean(Weighted):
+    """The Euclidean rule on several features.
+
+    A difference of squared distances loses a small feature beside a large one; the planes between the means do not.
+    """
+
+    @cached_property
+    def _means(self) -> Array:
+        return np.array([model.mean for model in self.models])
+
+    def _terms(self, r: Any, s: int, x: Array) -> Array:
+        first, second = self._means[r], self._means[s]
+        return np.asarray((first - second) * (x - (first + second) / 2) * 2 / self.unit)
+
+    def bounded(self, x: Array) -> tuple[Array, Array]:
+        values, noise = super().bounded(x)
+        for r, s in combinations(range(len(self.models)), 2):
+            first, second = self._means[[r, s]]
+            size = np.where(first != second, np.abs(first) + np.abs(second), 0)
+            rounding = 8 * EPS * (np.abs(x - (first + second) / 2) @ size + (np.abs(x) + size) @ np.abs(first - second))
+            pair = self.pair_number[r, s]
+            values[pair], noise[pair] = self._terms(r, s, x).sum(-1), rounding / self.unit + self.doubt
+        return values, noise
+
+    def by_planes(self) -> Written:
+        def margin(r: Any, s: int, x: Array) -> Array:
+            return np.asarray(self._terms(r, s, x).sum(-1))
+
+        def decide(x: Array) -> Array:
+            best = np.zeros(len(x), int)
+            for challenger in range(1, len(self.models)):
+                best = np.where(margin(best, challenger, x) < 0, challenger, best)
+            return best
+
+        pairs = combinations(range(len(self.models)), 2)
+        return Written(Typed(decide, [partial(margin, *pair) for pair in pairs]), self.actions)
+
+
 def zero_one(classes: int, actions: int) -> Array:
     """The loss under which each class's own action is best. Further actions, such as a reject, are never taken."""
     if actions < classes:
@@ -271,23 +309,8 @@ def decider_for(rule: Rule, models: Sequence[Model], priors: Array, loss: Array)
     normals, unit = metric(models, isinstance(rule, Euclidean))
     peaks = np.array([model.log_peak for model in normals])
     # Moments that were computed, not given, carry rounding of their own.
-    doubt = 8 * max(0.0 if model is source else source.noise for model, source in zip(normals, models))
-    nearest = Weighted(normals, peaks.min() - peaks, own, doubt=doubt)
+    doubt = 8 * max(0.0 if isinstance(model, Normal | MultiNormal) else model.noise for model in models)
+    kind = NearestMean if isinstance(rule, Euclidean) and models[0].dimension > 1 else Weighted
+    nearest = kind(normals, peaks.min() - peaks, own, doubt=doubt)
     nearest.unit = 2 * unit
     return nearest
-
-
-def bisectors(models: Sequence[Model], actions: int) -> Written:
-    """The Euclidean rule by the planes between the means. Squared distances lose a small feature beside a large one."""
-    means = np.array([model.mean for model in models], float)
-
-    def margin(r: Any, s: int, x: Array) -> Array:
-        return np.asarray(((means[r] - means[s]) * (x - (means[r] + means[s]) / 2)).sum(-1))
-
-    def decide(x: Array) -> Array:
-        best = np.zeros(len(x), int)
-        for challenger in range(1, len(means)):
-            best = np.where(margin(best, challenger, x) < 0, challenger, best)
-        return best
-
-    return Written(Typed(decide, [partial(margin, *pair) for pair in combinations(range(len(means)), 2)]), actions)

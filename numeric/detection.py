@@ -61,7 +61,7 @@ def _randomized(curve: Curve, balance: Balance, level: float, strict: Estimate, 
         share, doubt = float(level == np.inf), 0.0
     else:
         share = 0.0 if low >= -low_error else 1.0 if high <= high_error else -low / (high - low)
-        doubt = 2 * (low_error + high_error) / (high - low)
+        doubt = 2 * ((1 - share) * low_error + share * high_error) / (high - low)
     value = (1 - share) * strict.value + share * loose.value
     error = (1 - share) * strict.error + share * loose.error + doubt * np.abs(loose.value - strict.value)
     noise = curve.noise * (1 + abs(level)) if np.isfinite(level) else 0.0

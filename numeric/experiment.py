@@ -1,6 +1,7 @@
 """A decision problem in floating point: everything that can be measured of a rule, with honest errors."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +12,11 @@ from numeric.bounds import Chernoff
 from numeric.conic import Conic, conic
 from numeric.decide import (
     Decider,
-    Euclidean,
     Minimax,
+    NearestMean,
     NeymanPearson,
     Rule,
     Weighted,
-    bisectors,
     decider_for,
     ratio_test,
 )
@@ -126,10 +126,10 @@ class Experiment(Pointwise):
         return line.runs([decider for _, decider in self._mixed], self.models)
 
     def _measure(self, decider: Decider, way: str) -> Estimate:
-        if isinstance(self.rule, Euclidean) and self.models[0].dimension > 1:
+        if isinstance(decider, NearestMean):
             widths = [axis.bulk[1] for model in self.models for axis in model.axes]
             if max(widths) > _UNLIKE_SCALES * min(widths):
-                decider = bisectors(self.believed, decider.actions)
+                decider = decider.by_planes()
         if way == "simulated":
             return sampling.plain(decider, self.models, 20_000, seed=0)
         return self._scorer.confusion(decider, way == "again")
@@ -161,10 +161,10 @@ class Experiment(Pointwise):
         return self._confusion("simulated")
 
     @quiet
-    def level(self) -> Estimate:
-        """The ratio f₂/f₁ at which the rule switches. Where several levels give one test, the lowest."""
+    def log_level(self) -> Estimate:
+        """The ln(f₂/f₁) at which the rule switches. Where several levels give one test, the lowest."""
         if test := self._test:
-            return exponential(test.log_level, test.doubt, f"root bracketing on {test.confusion.method}")
+            return Estimate(test.log_level, test.doubt, f"root bracketing on {test.confusion.method}")
         decider = self.decider
         if not isinstance(decider, Weighted) or decider.loss.shape != (2, 2) or decider.models is not self.believed:
             raise Inconclusive("the rule is not a test of the likelihood ratio")
@@ -173,28 +173,30 @@ class Experiment(Pointwise):
         logs[decider.classes[live, 0]] = decider.offsets[live, 0]
         if not decider.simple or not len(live):
             raise Inconclusive("one decision is the better whatever the likelihood ratio")
-        return exponential(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
+        return Estimate(logs[0] - logs[1], decider.weight_noise[0], "ratio of the weights")
 
     @quiet
-    def log_level(self) -> Estimate:
-        """Of a minimax or Neyman-Pearson test, whose level may lie beyond the range of floats."""
-        assert self._test
-        return Estimate(self._test.log_level, self._test.doubt, self.level().method)
-
-    @quiet
-    def level_again(self) -> Estimate:
-        """The level corrected by a Newton step on its defining equation, as the second method evaluates that."""
+    def log_level_again(self) -> Estimate:
+        """Corrected by a Newton step on its defining equation, as the second method evaluates that."""
         if not (test := self._test):
-            return self.level()
+            return self.log_level()
         scorer = self._scorer if self.believed is self.models else Scorer(self.believed)
         sides = (0,) if test.slope else (0, 1)
         found = [scorer.confusion(ratio_test(self.believed, test.log_level, side), True) for side in sides]
         (low, low_error), (high, high_error) = self._balance.excess(found[0]), self._balance.excess(found[-1])
         if test.slope:
             doubt = (2 * low_error + abs(low) / 4) / test.slope
-            return exponential(test.log_level + low / test.slope, doubt + test.doubt, found[0].method)
+            return Estimate(test.log_level + low / test.slope, doubt + test.doubt, found[0].method)
         met = (low <= low_error or test.log_level == np.inf) and (high >= -high_error or test.log_level == -np.inf)
-        return exponential(test.log_level if met else np.nan, test.doubt, found[0].method)
+        return Estimate(test.log_level if met else np.nan, test.doubt, found[0].method)
+
+    @quiet
+    def level(self) -> Estimate:
+        return exponential(*astuple(self.log_level()))
+
+    @quiet
+    def level_again(self) -> Estimate:
+        return exponential(*astuple(self.log_level_again()))
 
     @quiet
     def randomization(self) -> Estimate:

@@ -52,7 +52,7 @@ class Panels:
         return value, self.errors.sum(1) + 16 * EPS * np.abs(value) + FLOOR
 
 
-def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array, Array]:
+def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array, Array, Array]:
     width = (b - a)[:, None]
     x, log_dx = a[:, None] + width * _BOTH, np.repeat(np.log(width), len(_BOTH), 1)
     if len(soft):
@@ -67,10 +67,12 @@ def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array,
     n = len(NODES)
     fine = values[..., :n] @ WEIGHTS
     gap = np.abs(fine - values[..., n:] @ _CHECK_WEIGHTS)
-    # Two rules can agree by chance across a steep step. For a smooth integrand this square is the smaller.
-    wiggle = np.abs(values[..., :n] @ _LAST_TERMS).sum(-1)
-    gap = np.maximum(gap, wiggle * np.fmin(wiggle / (np.abs(values[..., :n]) @ WEIGHTS), 1))
-    return fine, np.where(np.isnan(gap), np.inf, gap), noise[..., :n] @ WEIGHTS
+    rounding = noise[..., :n] @ WEIGHTS
+    # Two rules can agree by chance across a steep step. The highest terms show it; where all is smooth their
+    # square is below the gap.
+    wiggle = np.maximum(np.abs(values[..., :n] @ _LAST_TERMS).sum(-1) - 2 * rounding, 0)
+    rough = wiggle * np.fmin(wiggle / (np.abs(values[..., :n]) @ WEIGHTS), 1)
+    return fine, np.where(np.isnan(gap), np.inf, gap), rounding, np.nan_to_num(rough)
 
 
 def _split(a: Array, b: Array, edges: Array, rungs: int, events: Array) -> tuple[Array, Array]:
@@ -109,10 +111,11 @@ def integrate(
     kept: list[tuple[Array, ...]] = []
     settled, count = np.zeros((1, 1)), 0
     for depth in range(60):
-        values, gaps, noise = _apply(f, a, b, edges[:0] if each_panel else edges)
+        values, gaps, noise, rough = _apply(f, a, b, edges[:0] if each_panel else edges)
         size = np.abs(values)
         scale = size if each_panel else settled + size.sum(1, keepdims=True)
-        failed = (gaps > tolerance * scale + 2 * noise + FLOOR / 100).any(0)
+        failed = (np.fmax(gaps - 2 * noise, rough) > tolerance * scale + FLOOR / 100).any(0)
+        gaps = np.maximum(gaps, rough)
         narrow = b - a <= np.maximum(16 * EPS * np.abs(a), 1e-304)
         # Nothing is known of what a singularity holds beyond the last float, except that it is of this order.
         gaps = np.where(failed & narrow, np.fmax(np.fmin(gaps, 100 * size), 2 * size), gaps)

@@ -11,6 +11,7 @@ Functions = Callable[[Array, Array], Array]
 
 _ZOOM = np.linspace(0, 1, 17)
 _PARTS, _DEPTH = 6, 10
+_ONWARD = np.array([1.0, -3, 3])  # the next value of a parabola
 
 
 def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance: Array | float = 0.0) -> Array:
@@ -56,7 +57,7 @@ def may_vanish(x: Array, values: Array, kinked: Array | bool = False) -> Array:
 def _may_turn(values: Array) -> Array:
     """For each of equal steps: whether the slope changes sign beside it, or sinks so that it might between samples."""
     rises = np.diff(values)
-    rises = np.column_stack([2 * rises[:, 0] - rises[:, 1], rises, 2 * rises[:, -1] - rises[:, -2]])
+    rises = np.column_stack([rises[:, :3] @ _ONWARD[::-1], rises, rises[:, -3:] @ _ONWARD])
     flips, size = np.diff(rises < 0), np.abs(rises)
     before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
     sinks = np.pad((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after)), ((0, 0), (1, 1)))

@@ -13,6 +13,7 @@ from numeric.quadform import LogRatio, as_vector
 SIGMAS = 5.0
 _RARE = 0.01
 _VAGUE = 0.12
+_WEIGHTED = "importance sampling"
 
 
 def draws_for(model: Model) -> int:
@@ -78,15 +79,15 @@ def _rare(decider: Decider, truth: Sequence[Model], k: int, column: Array, n: in
     return values, errors
 
 
-def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int) -> Estimate:
+def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int, rare_batches: int) -> Estimate:
     n = draws_for(truth[0])
     found = plain(decider, truth, n, seed, batches)
     value, error, method = found.value, found.error, found.method
     for k in range(len(truth)):
         usual = int(value[:, k].argmax())
-        shares, doubts = _rare(decider, truth, k, value[:, k], n // 4 * min(batches, 3), seed)
+        shares, doubts = _rare(decider, truth, k, value[:, k], n // 4 * rare_batches, seed)
         if (better := doubts < error[:, k]).any():
-            value[better, k], error[better, k], method = shares[better], doubts[better], "importance sampling"
+            value[better, k], error[better, k], method = shares[better], doubts[better], _WEIGHTED
         others = np.arange(decider.actions) != usual
         if error[others, k].sum() < error[usual, k]:
             value[usual, k], error[usual, k] = 1 - value[others, k].sum(), error[others, k].sum() + 1e-15
@@ -95,7 +96,7 @@ def _confusion(decider: Decider, truth: Sequence[Model], seed: int, batches: int
 
 def confusion(decider: Decider, truth: Sequence[Model], seed: int) -> Estimate:
     """Plain simulation, with rare decisions redone by importance sampling, and more draws if they are still vague."""
-    found = _confusion(decider, truth, seed, 1)
+    found = _confusion(decider, truth, seed, 1, 1)
     rare = found.value < 5 * _RARE
     vague = found.error[rare].sum() > _VAGUE * found.value[rare].sum() + 1e-300
-    return _confusion(decider, truth, seed, 8) if vague else found
+    return _confusion(decider, truth, seed, 2 if found.method == _WEIGHTED else 8, 3) if vague else found

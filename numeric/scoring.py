@@ -41,8 +41,8 @@ class Scorer:
             if again:
                 return line.confusion_pointwise(decider, found, self.truth)
             return line.confusion(found, self.truth, decider.actions)
-        if self.all_normal and isinstance(decider, Weighted) and decider.quadratic:
-            if len(decider.models) == 2 and not (again and self.dimension == 2):
+        if self.all_normal and isinstance(decider, Weighted) and decider.normal:
+            if decider.quadratic and len(decider.models) == 2 and not (again and self.dimension == 2):
                 return quadform.confusion(decider, self.ratios(decider.models), again)
             if self.dimension > 2 and (plane := quadform.projected(decider, self.normals)):
                 return Scorer(plane[1]).confusion(plane[0], again)

@@ -13,12 +13,12 @@ _STEPS = np.array([-1.0, 0, 1])
 _STENCIL = np.array([(i, j) for i in np.linspace(-1, 1, 9) for j in np.linspace(-1, 1, 9)])
 
 
-def meeting(first: MultiNormal, second: MultiNormal) -> tuple[Array, Array]:
-    """The mean, and a square root of the covariance, of the product of two normal densities."""
-    stacked = np.vstack([first.whitener, second.whitener]) * first.spread
-    q, r = np.linalg.qr(stacked)
+def meeting(first: MultiNormal, second: MultiNormal, powers: tuple[float, float] = (1, 1)) -> tuple[Array, Array]:
+    """The mean, and an upper triangular square root of the covariance, of a product of powers of two normals."""
+    one, other = np.sqrt(powers[0]) * first.whitener, np.sqrt(powers[1]) * second.whitener
+    q, r = np.linalg.qr(np.vstack([one, other]) * first.spread)
     root = first.spread[:, None] * np.linalg.inv(r)
-    return first.mean + root @ q[first.dimension :].T @ second.whitener @ (second.mean - first.mean), root
+    return first.mean + root @ q[first.dimension :].T @ other @ (second.mean - first.mean), root
 
 
 def _zeros(centre: float, step: float, values: Array) -> Array:

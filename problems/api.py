@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from problems.read.fields import at, number
 from problems.read.schema import read_problem
 from problems.read.source import Located, Source
 from problems.report.output import Shown
@@ -33,9 +32,7 @@ class WorkedSolution(Solution, Shown):
 
 def solve(problem: Located | Source, values: Mapping[str, Any] | None = None) -> WorkedSolution:
     """Solve a problem file, a built-in problem or a dictionary. `values` sets declared symbols."""
-    with at("values"):
-        numbers = {name: number(value, {}) for name, value in (values or {}).items()}
-    solution = WorkedSolution(read_problem(problem, numbers))
+    solution = WorkedSolution(read_problem(problem, values))
     for each in (solution, *solution.parts.values()):
         _ = each.asked  # a misspelt quantity is reported now, not at first use
     return solution

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Piecewise, Rational, log
+from sympy import Expr, Piecewise, Rational, log, oo
 
 from derive.balls import uncertainty
 from derive.detection import likelihood_ratio
+from derive.logarithms import ln
 from derive.rules import BY_LEVEL, Bayes, Minimax
 from derive.setting import Setting
 from derive.telling import bounds, costs
@@ -18,11 +19,13 @@ from derive.telling import detection as tell
 from derive.telling.outline import RULE
 from numeric.estimate import Estimate
 from numeric.experiment import Experiment
-from problems.quantities.checking import Check, against, is_estimated, values_at
+from problems.quantities.checking import Check, against, is_estimated, relabelled, values_at
 from problems.quantities.points import trial_and_points
 from problems.quantities.probabilities import observed_confusion
 from problems.quantities.quantity import CASES, MODELS, TWO_CLASSES, TWO_DECISIONS, Quantity, need
 from problems.witness import Witness, experiment, floats
+
+_LOG_OF_LARGEST_FLOAT = 690
 
 
 def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
@@ -43,6 +46,10 @@ def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
 
 def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
     trial = witness.experiment
+    if claim not in (0, oo) and abs(floats(logarithm := ln(claim))) > _LOG_OF_LARGEST_FLOAT:
+        found = trial.log_level_again() if is_estimated(claim) else trial.log_level()
+        yield against(logarithm, relabelled(found, f"{found.method}, in logarithms"))
+        return
     check = against(claim, trial.level_again() if is_estimated(claim) else trial.level())
     if not (check.passed and check.sharp) and isinstance(witness.problem.rule, BY_LEVEL) and 0 < floats(claim) < np.inf:
         odds = Rational(floats(claim))

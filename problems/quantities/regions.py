@@ -111,7 +111,7 @@ def _surface_check(witness: Witness, formula: Expr, r: int, s: int) -> Check:
 
 def _is_log_ratio(witness: Witness, r: int, s: int) -> bool:
     if isinstance(witness.problem.rule, BY_LEVEL):
-        return bool(0 < witness.experiment.level().value < np.inf)
+        return bool(np.isfinite(witness.experiment.log_level().value))
     saving = np.sign(witness.loss[s] - witness.loss[r])
     return witness.problem.rule.name != "bayes" or sorted(saving[saving != 0]) == [-1, 1]
 
@@ -119,7 +119,7 @@ def _is_log_ratio(witness: Witness, r: int, s: int) -> bool:
 def _check_boundary(witness: Witness, claim: Expr) -> Iterator[Check]:
     yield _surface_check(witness, claim, 0, 1)
     if is_estimated(claim):
-        yield against(witness.experiment.level().value, witness.experiment.level_again())
+        yield against(witness.experiment.log_level().value, witness.experiment.log_level_again())
 
 
 def _check_boundaries(witness: Witness, claim: Any) -> Iterator[Check]:

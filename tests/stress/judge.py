@@ -22,6 +22,17 @@ def _raise_hang(*_):
     raise Hang
 
 
+def _same_thresholds(result, found):
+    claimed = np.array(result["value"], float)
+    floor = 1e-40 * np.abs(claimed).max(initial=0)  # bisection never reaches an exact 0
+    slack = floor + np.broadcast_to(result.get("uncertainty") or 0, claimed.shape)
+    if len(claimed) > len(found):
+        # Brute force sees one threshold where a sliver is thinner than 1e-20 of its place.
+        found, apart = np.unique(found), np.diff(claimed, prepend=-np.inf) > 0
+        claimed, slack = claimed[apart], slack[apart]
+    return len(claimed) == len(found) and np.allclose(claimed, found, 1e-9, slack)
+
+
 def differences(case, results):
     claimed = np.array(results["confusion"]["value"], float)
     own = np.array(results["confusion"].get("uncertainty") or 0, float)
@@ -30,14 +41,12 @@ def differences(case, results):
     if "likelihood_threshold" in results:
         # The test lies between those just below and just above its level, and meets its condition.
         level = Fraction(min(float(results["likelihood_threshold"]["value"]), 1e300))
-        reach = Fraction(1e-9) + Fraction(results["likelihood_threshold"].get("uncertainty") or 0) / (level or 1)
-        levels = (level * (1 - reach), level * (1 + reach)) if level else (None, Fraction(1, 10**300))
-        low, high = (
-            None if t is None else reference.solve(case, max(t, Fraction(1, 10**300)), thresholds) for t in levels
-        )
+        reach = level / 10**9 + Fraction(results["likelihood_threshold"].get("uncertainty") or 0)
+        low = reference.solve(case, level - reach, thresholds) if level - reach > 1e-300 else None
+        high = reference.solve(case, max(level + reach, Fraction(1, 10**300)), thresholds)
         if (claimed[1] < high.confusion[1] - high.tolerance[1] - own.max()).any():
             yield f"confusion {claimed} is below {high.confusion}"
-        if low and level > 1e-300 and (claimed[1] > low.confusion[1] + low.tolerance[1] + own.max()).any():
+        if low and (claimed[1] > low.confusion[1] + low.tolerance[1] + own.max()).any():
             yield f"confusion {claimed} is above {low.confusion}"
         target = float(case.false_alarm or claimed[0, 1])
         # Once every case is detected, further false alarms buy nothing.
@@ -48,13 +57,7 @@ def differences(case, results):
         found = reference.solve(case, None, thresholds)
         if (np.abs(claimed - found.confusion) > found.tolerance + own).any():
             yield f"confusion {claimed}, not {found.confusion} ± {found.tolerance}"
-        floor = 1e-40 * max(map(abs, thresholds), default=0)  # bisection never reaches an exact 0
-        if found.thresholds is not None and not (
-            len(thresholds) == len(found.thresholds)
-            and np.allclose(
-                thresholds, found.thresholds, 1e-9, floor + np.array(results["thresholds"].get("uncertainty") or 0)
-            )
-        ):
+        if found.thresholds is not None and not _same_thresholds(results["thresholds"], found.thresholds):
             yield f"thresholds {thresholds}, not {found.thresholds}"
     k, priors = len(case.classes), np.array(case.priors, float)
     risks = (np.array(case.costs, float) * claimed).sum(0)

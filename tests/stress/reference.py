@@ -10,6 +10,7 @@ from tests.stress import laws
 from tests.stress.laws import mp, real
 
 TIE = mp.mpf(10) ** -45
+UNKNOWN = -1
 
 
 @dataclass
@@ -29,36 +30,57 @@ def weights(case, level):
     return [[real((max(row[c] for row in costs) - own[c]) * case.priors[c]) for c in range(k)] for own in costs]
 
 
-def chooser(case, level):
-    """The decision at one value of one feature; None where no class has density."""
-    gains = weights(case, level)
+def chooser(case, level, typical=None):
+    """The decision at one value of one feature; None where no class has density.
+
+    Two decisions that 60 digits cannot tell apart are tied if they are so at `typical(x)` too. Otherwise x is
+    on a threshold, or so far out that two tails have merged, and the decision is UNKNOWN.
+    """
+    by_distance = case.rule in ("mahalanobis", "euclidean")
+    rows = weights(case, level)
+    means = [mp.mpf(mp.nstr(law.mean, 50)) for law in case.classes if by_distance]  # so that equal means are equal
+
+    def values(x):
+        if not by_distance:
+            return [law.pdf(x) for law in case.classes]
+        return [-((x - m) ** 2) / (law.variance if case.rule[0] == "m" else 1) for m, law in zip(means, case.classes)]
+
+    def lead(r, s, at):
+        terms = [(new - old) * value for new, old, value in zip(rows[r], rows[s], at) if new != old]
+        return mp.sign(sum(terms)) * (abs(sum(terms)) > TIE * sum(map(abs, terms)))
 
     def choose(x):
         if case.rule == "typed":
             return int(not x < real(case.cut))
-        if case.rule in ("mahalanobis", "euclidean"):
-            values = [-((x - law.mean) ** 2) / (law.variance if case.rule[0] == "m" else 1) for law in case.classes]
-            rows = np.eye(len(values), dtype=int).tolist()
-        else:
-            values, rows = [law.pdf(x) for law in case.classes], gains
-            if not any(values):
-                return None
-        best = 0
+        here = values(x)
+        if not (by_distance or any(here)):
+            return None
+        best, tied = 0, []
         for r in range(1, len(rows)):
-            terms = [(new - old) * value for new, old, value in zip(rows[r], rows[best], values) if new != old]
-            if sum(terms) > TIE * sum(map(abs, terms)):
-                best = r
-        return best
+            if (side := lead(r, best, here)) > 0:
+                best, tied = r, []
+            elif side == 0:
+                tied.append(r)
+        return UNKNOWN if typical and any(lead(r, best, values(typical(x))) for r in tied) else best
 
     return choose
 
 
 def on_line(case, level, claimed):
     """The claimed thresholds only add points to the scan."""
-    choose = chooser(case, level)
     marks = sorted({mp.mpf(x) for law in case.classes for x in law.marks()})
     centre, width = marks[len(marks) // 2], marks[3 * len(marks) // 4] - marks[len(marks) // 4]
     kinks = [kink for law in case.classes for kink in law.kinks]
+
+    def typical(x):
+        """A point of no special kind between the same two kinks."""
+        low = max((kink for kink in kinks if kink < x), default=None)
+        high = min((kink for kink in kinks if kink > x), default=None)
+        if low is None:
+            return (centre if high is None else high) - width / mp.pi
+        return low + (width if high is None else high - low) / mp.pi
+
+    choose, vague = chooser(case, level, typical), []
 
     def grain(x):
         """A region narrower than this is a single point. Beside an edge at zero there is room for any scale."""
@@ -70,6 +92,7 @@ def on_line(case, level, claimed):
     points = {*marks, *map(real, case.touches), *(x + side * step for x, step in steps for side in (-1, 1))}
     points |= {(mp.mpf(a) + b) / 2 for row in (marks, claimed) for a, b in pairwise(row)}
     scan = [(x, choose(x)) for x in sorted(points) if all(abs(x - kink) > grain(kink) / 10 for kink in kinks)]
+    scan = [each for each in scan if each[1] != UNKNOWN]
 
     def changes(a, left, b, right):
         if left == right:
@@ -78,6 +101,9 @@ def on_line(case, level, claimed):
         if b - a < grain(middle):
             return [(middle, right)]
         between = choose(middle)
+        if between == UNKNOWN:
+            vague.append(middle)
+            return [(middle, right)]
         return changes(a, left, middle, between) + changes(middle, between, b, right)
 
     starts = [
@@ -94,7 +120,8 @@ def on_line(case, level, claimed):
     confusion = np.zeros((len(case.costs), len(case.classes)))
     for a, b, r in cells:
         confusion[r] += [float(law.mass(a, b)) for law in case.classes]
-    blur = [sum(law.mass(x - 10 * grain(x), x + 10 * grain(x)) for x, _ in starts[1:-1]) for law in case.classes]
+    doubts = [(x, 10 * grain(x) + (x in vague) * 100 * TIE * width) for x, _ in starts[1:-1]]
+    blur = [sum(law.mass(x - doubt, x + doubt) for x, doubt in doubts) for law in case.classes]
     places = [float(t) if abs(t) > 10 * grain(0) else 0.0 for t in thresholds]
     return Found(confusion, 1e-9 * confusion + np.array(blur, float) + 1e-300, places)
 
@@ -115,24 +142,25 @@ def _along_rays(case, gains, truth, directions):
         g, h = whitener * truth.root, whitener * (truth.mean - law.mean)
         constant = 0 if case.rule in ("euclidean", "mahalanobis") else -sum(mp.log(law.root[j, j]) for j in range(d))
         polynomials.append((-g.T * g / 2, -g.T * h, constant - (h.T * h)[0] / 2))
-    own = polynomials[case.classes.index(truth)]
-    a, b, c = [], [], []
-    for square, linear, constant in polynomials:
-        a.append(((directions @ np.array((square - own[0]).tolist(), float)) * directions).sum(1))
-        b.append(directions @ np.array((linear - own[1]).tolist(), float).ravel())
-        c.append(float(constant - own[2]))
-    a, b, c = np.array(a), np.array(b), np.array(c)
-
-    radii = [np.zeros(len(directions)), np.full(len(directions), 40.0)]
-    for one, other in combinations(gains, 2):
-        (i,), (j,) = np.nonzero(one > other)[0][:1], np.nonzero(one < other)[0][:1]
-        da, db, dc = a[i] - a[j], b[i] - b[j], c[i] - c[j] + np.log((one - other)[i] / (other - one)[j])
-        q = -(db + np.copysign(np.sqrt(db**2 - 4 * da * dc), db)) / 2
-        radii += [q / da, dc / q]
+    # Each two classes are subtracted in 60 digits, or a small feature would be lost beside a large one.
+    leads, radii = {}, [np.zeros(len(directions)), np.full(len(directions), 40.0)]
+    for r, s in combinations(range(len(gains)), 2):
+        saving = gains[r] - gains[s]
+        i, j = saving.argmax(), saving.argmin()
+        square, linear, constant = (one - other for one, other in zip(polynomials[i], polynomials[j]))
+        a = ((directions @ np.array(square.tolist(), float)) * directions).sum(1)
+        b = directions @ np.array(linear.tolist(), float).ravel()
+        c = float(constant) + np.log(-saving[i] / saving[j])
+        q = -(b + np.copysign(np.sqrt(b**2 - 4 * a * c), b)) / 2
+        leads[r, s] = a, b, c
+        radii += [q / a, c / q]
     radii = np.sort(np.clip(np.nan_to_num(radii), 0, 40), 0)
     middle = (radii[1:] + radii[:-1]) / 2
-    logs = a[:, None] * middle**2 + b[:, None] * middle + c[:, None, None]
-    choice = _best(gains, logs.reshape(len(a), -1)).reshape(middle.shape)
+    choice = np.zeros(middle.shape, int)
+    for s in range(1, len(gains)):
+        for r in range(s):
+            a, b, c = leads[r, s]
+            choice[(choice == r) & (a * middle**2 + b * middle + c < 0)] = s
     masses = -np.diff(special.gammaincc(d / 2, radii**2 / 2), axis=0)
     return np.array([(masses * (choice == r)).sum(0) for r in range(len(gains))])
 

@@ -19,6 +19,30 @@ def test_brute_force_notices_a_wrong_result():
     assert {line.split()[0] for line in judge.differences(case, results)} >= {"thresholds", "confusion"}
 
 
-def test_a_junction_of_three_regions_just_beside_a_tangency():
-    experiment = problems.solve(generate.case(5193).problem()).witness.experiment
-    assert experiment.confusion().value == pytest.approx(experiment.confusion_again().value, rel=1e-11)
+HARD_TO_CHECK = {
+    "a level below the least float": 301444,
+    "an estimated level below the least float": 301314,
+    "a randomization of 1e-19": 101089,
+    "the nearest mean, with features of unlike scales": 301927,
+    "the nearest mean, beside a nearly singular class": 304932,
+    "two tails that merge": 103134,
+    "two classes with one mean": 101024,
+}
+HARD_TO_SLICE = {
+    "a junction of three regions beside a tangency": 5193,
+    "two classes that sample the same points": 303770,
+    "a sliver beside two close scan points": 103030,
+    "a boundary across a narrow ridge": 304878,
+    "three roots within one step of the scan": 200006,
+}
+
+
+@pytest.mark.parametrize("name", HARD_TO_CHECK)
+def test_a_hard_problem_is_verified_and_agrees_with_brute_force(name):
+    assert judge.judge(HARD_TO_CHECK[name]) == ("verified", "")
+
+
+@pytest.mark.parametrize("name", HARD_TO_SLICE)
+def test_two_integrations_over_a_plane_agree(name):
+    experiment = problems.solve(generate.case(HARD_TO_SLICE[name]).problem()).witness.experiment
+    assert experiment.confusion().value == pytest.approx(experiment.confusion_again().value, rel=1e-10, abs=0)
