@@ -15,8 +15,6 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
-from problems.progress import progress as progress
-
 ALONE_SECONDS = 0.7
 MOST_WORKERS = 4  # each holds its own solver, and so its own memory
 _RARELY = 50_000  # SymPy makes many small objects and few cycles; looking for those often takes a tenth of the time

@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     from problems.exams import results
     from problems.exams.folder import open_exam
     from problems.exams.grading import FailedCheck, grade
-    from problems.exams.spread import cores, progress
+    from problems.exams.spread import cores
+    from problems.progress import progress
     from problems.report import html, output, spreadsheet
 
     marks: Path = arguments.output

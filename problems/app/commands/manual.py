@@ -34,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
     check_place(target, files_of(*sources))
 
     from problems.catalogue.manual import chapter, manual
-    from problems.exams.spread import cores, progress, spread
+    from problems.exams.spread import cores, spread
+    from problems.progress import progress
 
     chapters, make = [], partial(chapter, sheet=arguments.sheet, formats=[_IMAGES[suffix]])
     with progress("solving", len(sources), True) as bar:

@@ -33,7 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
     sources = selection(arguments.problems, arguments.topic, arguments.difficulty)
 
     from problems.catalogue.verify import verify
-    from problems.exams.spread import cores, progress, spread
+    from problems.exams.spread import cores, spread
+    from problems.progress import progress
     from problems.report.terminal import printable
 
     found = []
