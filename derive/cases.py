@@ -1,8 +1,8 @@
 """The assumptions under which a derivation runs, and the points at which it is left unproved.
 
 With symbols in the data, a sign may depend on their values. The derivation then stops with a `Fork`, and is run
-again once for each sign. Admissible sample values tell which signs occur; they never decide a sign, since every
-sign that is not proved becomes a stated condition of the case.
+again once for each sign. Admissible sample values, and then a search, tell which signs occur. They never decide a
+sign, since every sign that is not proved becomes a stated condition of the case.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from flint import ctx
@@ -20,13 +21,12 @@ from sympy import And, Basic, Eq, Expr, Gt, Lt, Rational, Symbol, default_sort_k
 
 from derive.balls import ball, ball_function
 from derive.errors import Undecided
+from derive.feasibility import BITS, Sample, bounds, impossible, search
 
-Sample = dict[Symbol, Expr]
 Thing = TypeVar("Thing")
 
 KINDS = ("real", "positive", "probability")
 _SAMPLES = 400
-_BITS = 128
 
 
 class Fork(Undecided):
@@ -44,6 +44,7 @@ class Case:
     local: frozenset[Symbol] = frozenset()  # signs that involve these follow the first sample, and are noted
     outer: Case | None = None
     doubts: list[str] = field(default_factory=list)
+    exhaustive: bool = True  # every sign that was left out when it split is proved not to occur
 
     @contextmanager
     def assumed(self) -> Iterator[None]:
@@ -53,10 +54,20 @@ class Case:
         finally:
             _current.reset(token)
 
-    @property
+    @cached_property
     def condition(self) -> Basic:
+        """Without the signs that follow from the others."""
+        needed = dict(self.signs)
+        for expression, sign in self.signs.items() if len(self.signs) > 1 else ():
+            others = {each: its for each, its in needed.items() if each != expression}
+            if impossible([-sign * expression, *self._positive(others)]):
+                needed = others
         relations = [Eq(symbol, value, evaluate=False) for symbol, value in self.equalities.items()]
-        return And(*relations, *(relation(expression, sign) for expression, sign in self.signs.items()))
+        return And(*relations, *(relation(expression, sign) for expression, sign in needed.items()))
+
+    def _positive(self, signs: Mapping[Expr, int]) -> list[Expr]:
+        stated = [sign * expression for expression, sign in signs.items()]
+        return [each.xreplace(self.equalities) for each in (*bounds(self.kinds), *stated)]
 
     def sign(self, expression: Expr) -> int:
         if expression not in self.signs:
@@ -69,21 +80,31 @@ class Case:
 
     def split(self, expression: Expr) -> list[Case]:
         """The cases in which the expression is positive, negative and, where that can be solved for, zero."""
-        signs = _signs_at(expression, self.samples)
-        cases = [
-            Case(self.kinds, samples, {**self.signs, expression: sign}, self.equalities)
-            for sign in (1, -1)
-            if (samples := [sample for sample, its in zip(self.samples, signs) if its == sign])
-        ]
-        return cases + self._where_zero(expression)
+        signs, cases = _signs_at(expression, self.samples), []
+        for sign in (1, -1):
+            samples = [sample for sample, its in zip(self.samples, signs) if its == sign]
+            if samples := samples or self._sought(sign * expression):
+                cases.append(Case(self.kinds, samples, {**self.signs, expression: sign}, self.equalities))
+        return cases + self._where_zero(expression, [sample for case in cases for sample in case.samples])
 
-    def _where_zero(self, expression: Expr) -> list[Case]:
+    def _sought(self, target: Expr) -> list[Sample]:
+        """Values in this case at which the target is positive, where no sample has shown any."""
+        positive = self._positive(self.signs)
+        if impossible([target, *positive]):
+            return []
+        free = [{s: value for s, value in sample.items() if s not in self.equalities} for sample in self.samples]
+        if found := search(target, positive, free):
+            return [{**found, **substituted(self.equalities, found)}]
+        self.exhaustive = False
+        return []
+
+    def _where_zero(self, expression: Expr, beside: list[Sample]) -> list[Case]:
         for symbol in sorted(expression.free_symbols, key=default_sort_key, reverse=True):
             slope = expression.diff(symbol)
             if not slope.is_number:
                 continue
             value = {symbol: factor(symbol - expression / slope)}
-            samples = [{**sample, symbol: value[symbol].xreplace(sample)} for sample in self.samples]
+            samples = [{**sample, symbol: value[symbol].xreplace(sample)} for sample in beside or self.samples]
             samples = [sample for sample in samples if admissible(sample[symbol], self.kinds[symbol])]
             for known, sign in self.signs.items():
                 samples = [sample for sample, its in zip(samples, _signs_at(known, samples)) if its == sign]
@@ -150,9 +171,9 @@ def relation(expression: Expr, sign: int) -> Basic:
 
 def _signs_at(expression: Expr, samples: list[Sample]) -> list[int | None]:
     symbols = tuple(expression.free_symbols)
-    function = ball_function(expression, symbols, _BITS)
-    with ctx.workprec(_BITS):
-        values = [function(*[ball(sample[symbol], _BITS) for symbol in symbols]) for sample in samples]
+    function = ball_function(expression, symbols, BITS)
+    with ctx.workprec(BITS):
+        values = [function(*[ball(sample[symbol], BITS) for symbol in symbols]) for sample in samples]
     return [1 if value > 0 else -1 if value < 0 else None for value in values]
 
 

@@ -8,9 +8,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from flint import ctx
 from sympy import Add, Expr, Mul, S, Symbol, exp, pi, sqrt
 from sympy.polys.matrices import DomainMatrix
 
+from derive.balls import PRECISIONS, ball
 from derive.errors import Invalid
 from derive.families import Normal
 from derive.logarithms import factored, multiplied_out
@@ -55,12 +57,26 @@ def difference(left: Sequence[Expr], right: Sequence[Expr]) -> Vector:
     return tuple(one - other for one, other in zip(left, right))
 
 
+def _has_positive_pivots(rows: Rows) -> bool:
+    """By elimination on balls, which is far quicker than exact minors. False proves nothing."""
+    if any(entry.free_symbols for row in rows for entry in row):
+        return False
+    rest = [[ball(entry, PRECISIONS[1]) for entry in row[: i + 1]] for i, row in enumerate(rows)]
+    with ctx.workprec(PRECISIONS[1]):
+        while rest and (pivot := rest[0][0]) > 0:
+            column = [row[0] / pivot for row in rest[1:]]
+            rest = [[entry - row[0] * share for entry, share in zip(row[1:], column)] for row in rest[1:]]
+    return not rest
+
+
 def require_positive_definite(rows: Rows, name: str) -> None:
     for i, row in enumerate(rows):
         for j in range(i):
             if compare(row[j], rows[j][i]):
                 entries = f"entry ({i + 1}, {j + 1}) is {row[j]} but ({j + 1}, {i + 1}) is {rows[j][i]}"
                 raise Invalid(f"the {name} must be symmetric: {entries}")
+    if _has_positive_pivots(rows):
+        return
     for size in range(1, len(rows) + 1):
         minor = determinant([row[:size] for row in rows[:size]])
         if sign(minor) <= 0:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
+from itertools import permutations
 
 from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, exp, log, minimal_polynomial, together
 
@@ -12,7 +13,7 @@ from derive.balls import PRECISIONS, ball, to_float
 from derive.cases import Fork, current, doubt
 from derive.errors import Undecided
 from derive.estimates import Approximate
-from derive.logarithms import factored, multiplied_out, over_coprime_basis
+from derive.logarithms import factored, ln, multiplied_out, over_coprime_basis
 from derive.roots import Root
 from derive.special import Exp, Phi
 
@@ -117,6 +118,10 @@ def _sign_of_factor(part: Expr) -> int:
     case, part = current(), part.primitive()[1]
     if isinstance(part, log):
         return sign(part.args[0] - 1)
+    if part.is_Add and len(part.args) == 2 and any(isinstance(e, exp) for t in part.args for e in Mul.make_args(t)):
+        for gain, loss in permutations(part.args):
+            if gain.is_positive and loss.is_negative:
+                return sign(ln(gain) - ln(-loss))
     probabilities = tuple(symbol for symbol, kind in (case.kinds if case else {}).items() if kind == "probability")
     known = _sign_by_assumptions(part, probabilities)
     if known is not None:

@@ -9,7 +9,7 @@ from numeric import lattice, sampling
 from numeric.estimate import EPS, FLOOR, Array, Estimate, Inconclusive
 from numeric.families import Normal
 from numeric.line import kinks_of
-from numeric.model import Draws, Independent, Model, MultiNormal
+from numeric.model import Draws, Model, MultiNormal, is_product
 from numeric.quadform import as_vector, diagonalized
 from numeric.quadrature import gauss, integrate
 from numeric.roots import bracketed
@@ -159,18 +159,13 @@ def _simulated(models: Sequence[Model], seed: int) -> Factor:
     return factor
 
 
-def _is_product(model: Model) -> bool:
-    diagonal = isinstance(model, MultiNormal) and np.count_nonzero(model.covariance) == model.dimension
-    return diagonal or isinstance(model, Independent)
-
-
 def _factors(first: Model, second: Model, again: bool) -> list[Factor]:
     models = (first, second)
     if all(isinstance(model, Normal | MultiNormal) for model in models):
         return [_normal(as_vector(first), as_vector(second), again)]
     if isinstance(first, Draws) and isinstance(second, Draws):
         return _factors(first.model, second.model, again) * first.n
-    if _is_product(first) and _is_product(second):
+    if is_product(first) and is_product(second):
         distinct = {pair: _factors(*pair, again) for pair in set(zip(first.axes, second.axes))}
         return [factor for pair in zip(first.axes, second.axes) for factor in distinct[pair]]
     summed = lattice.summable(models, not again)

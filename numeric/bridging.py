@@ -12,7 +12,7 @@ from scipy import linalg
 
 from numeric.decide import Decider, Weighted
 from numeric.estimate import Array
-from numeric.model import Independent, Model, MultiNormal, log_sum
+from numeric.model import Model, MultiNormal, is_product, log_sum
 from numeric.survey import meeting
 
 _SHARES = (0.15, 0.35, 0.5, 0.65, 0.85, 1.0)
@@ -89,12 +89,8 @@ def _bridges(own: Model, rival: Model) -> Bridges:
     return {s: _ProductBridge(own, rival, s) for s in _SHARES}
 
 
-def _is_product(model: Model) -> bool:
-    return isinstance(model, Independent) or (isinstance(model, MultiNormal) and not np.tril(model.root, -1).any())
-
-
 def applies(truth: Sequence[Model]) -> bool:
-    return all(map(_is_product, truth)) or all(isinstance(model, MultiNormal) for model in truth)
+    return all(map(is_product, truth)) or all(isinstance(model, MultiNormal) for model in truth)
 
 
 def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges: dict[int, Bridges]) -> float:
@@ -111,7 +107,7 @@ def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges:
         return np.inf
     rivals = np.flatnonzero(favour > -np.inf)
     odds = favour + np.log(len(rivals)) - against[k]
-    logs = [min(s * odds[j] + bridge.log_mass for s, bridge in bridges[j].items()) for j in rivals]
+    logs = [min(s * odds[j] + bridge.log_mass for s, bridge in bridges[j].items()) for j in rivals.tolist()]
     return 2 * float(np.exp(logs).sum())  # twice, since tables only approximate a bridge
 
 

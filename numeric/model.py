@@ -239,6 +239,11 @@ class Independent(Model):
         return self.components[j]
 
 
+def is_product(model: Model) -> bool:
+    diagonal = isinstance(model, MultiNormal) and np.count_nonzero(model.covariance) == model.dimension
+    return diagonal or isinstance(model, Independent)
+
+
 def _factors(model: Model) -> list[Model]:
     return model.components if isinstance(model, Independent) else [model]
 

@@ -26,7 +26,8 @@ from problems.quantities.quantity import Quantity, Work
 from problems.witness import Witness
 
 MOST_CASES = 60
-_SAMPLES_CHECKED = 2
+_SAMPLES_CHECKED, _SAMPLES_TRIED = 2, 6
+_NOT_EXHAUSTIVE = "the cases given were taken to be all, since a search among the symbols' values found no other"
 Found = TypeVar("Found")
 
 
@@ -93,7 +94,13 @@ class Result:
             before = len(checks)
             # An equality between irrational values does not survive rounding, so floats would check another case.
             samples = [each for each in branch.case.samples if all(value.is_Rational for value in each.values())]
-            for sample in samples[:_SAMPLES_CHECKED] if branch.case.samples else [{}]:
+            if branch.case.samples and not samples:
+                reason = reason or "one case needs an equality that floating point cannot hold"
+            # A case that lies far out is tried further on, where the samples range more widely.
+            spare = samples[_SAMPLES_CHECKED:][:: -1 - len(samples) // _SAMPLES_TRIED]
+            for at, sample in enumerate([*samples[:_SAMPLES_CHECKED], *spare] if branch.case.samples else [{}]):
+                if at >= _SAMPLES_CHECKED and any(check.sharp for check in checks[before:]):
+                    break
                 witness = self.solution.witness_at(sample)
                 try:
                     with Case().assumed(), np.errstate(all="ignore"), deadline():
@@ -163,9 +170,11 @@ def _by_cases(cases: Sequence[tuple[Basic, Any]], count: int) -> Any:
         return Piecewise(*[(tree, when) for tree, (when, _) in zip(trees, cases)], evaluate=False)
 
     try:
-        return joined([tree for _, tree in cases])
+        whole = joined([tree for _, tree in cases])
     except _Unlike:
         return None
+    # Names cannot carry a condition, so those of one case must not pass for the answer in all.
+    return whole if any(isinstance(leaf, Piecewise) for leaf in leaves(whole)) else None
 
 
 class Solution:
@@ -177,6 +186,7 @@ class Solution:
         self._results: dict[str, Result] = {}
         self._witnesses: dict[Any, Witness] = {}
         self.borders: list[Expr] = []  # where one of these is zero, no case says anything
+        self._exhaustive = True
 
     @cached_property
     def asked(self) -> tuple[str, ...]:
@@ -247,10 +257,8 @@ class Solution:
     def _split(self, branch: Branch, expression: Expr) -> list[Branch]:
         if expression not in branch.forks:
             cases = branch.case.split(expression)
-            if (
-                len({case.signs.get(expression) for case in cases}) == 2 == len(cases)
-                and expression not in self.borders
-            ):
+            self._exhaustive &= branch.case.exhaustive
+            if [case.signs.get(expression) for case in cases] == [1, -1] and expression not in self.borders:
                 self.borders.append(expression)
             both = (self.problem, self.believed)
             branch.forks[expression] = [Branch(case, Work(*substituted(both, case.equalities))) for case in cases]
@@ -274,7 +282,8 @@ class Solution:
     def unproved(self) -> list[str]:
         """What the derivation took as true without a proof."""
         branches = [branch for result in self.results for branch, _ in result.branches]
-        return list(dict.fromkeys(doubt for branch in branches for doubt in branch.case.doubts))
+        doubts = list(dict.fromkeys(doubt for branch in branches for doubt in branch.case.doubts))
+        return doubts if self._exhaustive else [*doubts, _NOT_EXHAUSTIVE]
 
     @property
     def failed(self) -> list[str]:
