@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any
 
+import sympy
 from sympy import Add, Basic, Expr, Rational, S, Symbol, lowergamma, sympify, uppergamma
 from sympy.printing.latex import LatexPrinter
 
@@ -222,7 +223,9 @@ def _terminating(number: Rational, digits: int = 9) -> str:
 
 def _written(value: Decimal, keep_zeros: bool = False) -> str:
     value = value if keep_zeros else value.normalize()
-    if not value or -5 <= value.adjusted() < 9:
+    if not value:
+        return f"{value:f}" if -9 < value.adjusted() <= 0 else "0"
+    if -5 <= value.adjusted() < 9:
         return f"{value:f}"
     mantissa, exponent = f"{value:e}".split("e")
     return rf"{mantissa} \times 10^{{{int(exponent)}}}"
@@ -249,11 +252,8 @@ def decimal(number: Expr | float, digits: int = DIGITS, bounded: bool = False) -
 def _decimal(number: Expr | float, digits: int, bounded: bool) -> str:
     value = number if isinstance(number, (int, float)) else to_float(number)
     error = 0.0 if isinstance(number, (int, float)) else uncertainty(number)
-    if not isinstance(number, (int, float)) and not 1e-300 < abs(value) < 1e300 and not error:
-        enclosure = narrow_ball(number)
-        if enclosure.is_finite() and not enclosure.contains(0):
-            mantissa, exponent = enclosure.mid().str(digits, radius=False).split("e")
-            return rf"{mantissa.rstrip('0').rstrip('.')} \times 10^{{{int(exponent)}}}"
+    if isinstance(number, Expr) and not 1e-300 < abs(value) < 1e300 and (text := _beyond_floats(number, digits)):
+        return text
     if not math.isfinite(value):
         return r"\infty" if value > 0 else r"-\infty" if value < 0 else r"\text{undefined}"
     rounded = Decimal(f"{value + 0.0:.{digits - 1}e}")
@@ -264,6 +264,15 @@ def _decimal(number: Expr | float, digits: int, bounded: bool) -> str:
     if digits <= rounded.adjusted() < 9:  # zeros before the point would pass for digits
         rounded = Decimal(round(value))
     return _written(rounded)
+
+
+def _beyond_floats(number: Expr, digits: int) -> str:
+    """A power of ten; or of e, for an estimate of which only the logarithm is known. Empty if it may be zero."""
+    enclosure = narrow_ball(number)
+    if enclosure.is_finite() and (known := int(0.3 * enclosure.rel_accuracy_bits())) > 1 and not enclosure.contains(0):
+        mantissa, exponent = enclosure.mid().str(min(digits, known), radius=False).split("e")
+        return rf"{mantissa.rstrip('0').rstrip('.')} \times 10^{{{int(exponent)}}}"
+    return f"e^{{{_decimal(number.args[0], 2 * DIGITS, True)}}}" if isinstance(number, sympy.exp) else ""
 
 
 def put(expression: Expr, write: Callable[[Expr], str] = given) -> str:

@@ -1,9 +1,11 @@
 """The lines and sentences of a worked solution, which the numeric checks of its results do not reach."""
 
 import pytest
+from sympy import exp
 
 import problems
-from derive.notation import ROUNDED
+from derive.estimates import Approximate
+from derive.notation import ROUNDED, decimal
 from derive.steps import show
 from problems.report import terminal, worked
 from problems.report.document import Document
@@ -128,3 +130,10 @@ def test_a_sheet_states_the_data_of_every_question():
     sheet = worked.sheet(problems.solve(problem(normal(0, 1), normal("a", 1), **keys)).problem)
     text = flat(terminal.text(Document("", sheet)))
     assert all(part in text for part in ("symbol a, now 2", "at 1.25", "at 0.75", "mean θ", "x < 7"))
+
+
+def test_an_estimate_beyond_floating_point_keeps_what_is_known_of_it():
+    assert decimal(Approximate(0.0, 0.9e-313), bounded=True) == r"0 \pm 1 \times 10^{-313}"
+    assert decimal(exp(Approximate(-9874264.75, 3.6))) == r"e^{-9874260 \pm 10}"
+    # exp(1000) = 1.97007e434, and an error of 1e-4 in the exponent leaves three digits.
+    assert decimal(exp(Approximate(1000.0, 1e-4))) == r"1.97 \times 10^{434}"
