@@ -27,7 +27,7 @@ def over_classes(value: Term) -> Term:
     return total(value, "k", "K")
 
 
-def _between_0_and_1(share: Term) -> list[Fact]:
+def between_0_and_1(share: Term) -> list[Fact]:
     return [relate(share, ">=", 0), relate(share, "<=", 1)]
 
 
@@ -115,10 +115,9 @@ def bayes_optimality() -> Proof:
     f1, f2, delta = letters(r"f_1(x) f_2(x) \delta(x)", varies="x")
     error = letter(r"P_e(\delta)")
     proof.assume(
-        r"A rule is a function $\delta$: at $x$ it decides the first class with probability $\delta(x)$. "
-        r"An ordinary rule "
-        "takes the values 0 and 1 only, but a rule that tosses coins is covered too.",
-        *_between_0_and_1(delta),
+        r"A rule is a function $\delta$: at $x$ it decides the first class with probability $\delta(x)$. An ordinary "
+        "rule takes the values 0 and 1 only, but a rule that tosses coins is covered too.",
+        *between_0_and_1(delta),
     )
     loss = (1 - delta) * P1 * f1 + delta * P2 * f2
     proof.define(
@@ -177,9 +176,8 @@ def error_integrals() -> Proof:
     proof = Proof().part("Any two regions")
     proof.say("The classes have the priors $P_1$ and $P_2$, and the densities $f_1$ and $f_2$.")
     proof.define(
-        r"Let $\delta(x)$ be 1 in the region $R_1$ where the first class is decided, and 0 in the rest, "
-        r"$R_2$. The error "
-        "is the probability of the first class with $x$ in $R_2$, or the second class with $x$ in $R_1$.",
+        r"Let $\delta(x)$ be 1 in the region $R_1$ where the first class is decided, and 0 in the rest, $R_2$. The "
+        "error is the probability of the first class with $x$ in $R_2$, or the second class with $x$ in $R_1$.",
         equal(error, integral((1 - delta) * P1 * f1 + delta * P2 * f2, "x")),
     )
     chain = proof.chain(error).to(
@@ -286,9 +284,8 @@ def conditional_risk() -> Proof:
     case = proof.case("The division by the evidence matters for the value", fresh=True)
     f1, f2, p = letters("f_1(x) f_2(x) p(x)")
     case.say(
-        "Texts sometimes write prior times density where the posterior belongs. The decision is the same, "
-        "because every "
-        "risk is multiplied by the same positive $p(x)$. The number is not the risk."
+        "Texts sometimes write prior times density where the posterior belongs. The decision is the same, because "
+        "every risk is multiplied by the same positive $p(x)$. The number is not the risk."
     )
     case.assume(
         "Take zero-one loss and these values.",
@@ -339,9 +336,8 @@ def feature_selection() -> Proof:
 
     case = proof.case("A feature that fails the test may still be needed", fresh=True)
     case.say(
-        "Take two features with values 0 and 1, and equal priors. In the first class they agree: $(0,0)$ "
-        "and $(1,1)$ have "
-        "probability $1/2$ each. In the second they differ: $(0,1)$ and $(1,0)$. Integrals become sums."
+        "Take two features with values 0 and 1, and equal priors. In the first class they agree: $(0,0)$ and $(1,1)$ "
+        "have probability $1/2$ each. In the second they differ: $(0,1)$ and $(1,0)$. Integrals become sums."
     )
     quarter = Fraction(1, 4)
     case.show(

@@ -65,7 +65,7 @@ class Linear:
         mirror = matrices.flip(core)
         key, varies = (self.name, weight.key, min(core, mirror)), varies | self.varies
         if not core or matrices.shape(core) == SCALAR:
-            known = self.mass if not core and weight.rational == 1 else None
+            known = self.mass if not core and weight.is_one else None
             middle = scalar(matrices.scalars.atom("linear", key, ANY, varies) if known is None else known)
         else:
             middle = matrices.block(key, Block(matrices.shape(min(core, mirror)), varies, core == mirror))

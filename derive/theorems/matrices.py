@@ -330,7 +330,7 @@ class Matrices:
         scalars = self.scalars
         if isinstance(order, int):
             return scalars.power(base, order)
-        if base.top.is_one() and base.bottom.is_one():
+        if base.is_one:
             return ONE
         if scalars.shows(base, POSITIVE):
             return scalars.exp(scalars.multiply(self.size(order), scalars.log(base)))

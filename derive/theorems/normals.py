@@ -220,10 +220,9 @@ def lda_discriminant() -> Proof:
         letter(r"\hat\delta_k(x)"),
     )
     case.assume(
-        r"Of $n$ samples in $K$ classes, class $k$ has $n_k$, with mean $\bar x_k$. The pooled covariance "
-        r"$S$ is the sum of "
-        r"$(x_i - \bar x_k)(x_i - \bar x_k)^{\top}$ over all samples, each about its own class's mean, "
-        r"divided by $n - K$.",
+        r"Of $n$ samples in $K$ classes, class $k$ has $n_k$, with mean $\bar x_k$. The pooled covariance $S$ is the "
+        r"sum of $(x_i - \bar x_k)(x_i - \bar x_k)^{\top}$ over all samples, each about its own class's mean, divided "
+        "by $n - K$.",
         *positive(nk, n),
         being(pooled, "invertible"),
     )

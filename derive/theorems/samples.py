@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from derive.theorems.decisions import P1, P2
+from derive.theorems.decisions import P1, P2, between_0_and_1
 from derive.theorems.distances import values
 from derive.theorems.proof import Proof
 from derive.theorems.terms import (
@@ -51,9 +51,8 @@ def singular_covariance() -> Proof:
     case = proof.case(fresh=True)
     case.recall(r"Now let $n \le d$. The estimate was:", equal(S, 1 / N * Z * Z.T))
     case.cite(
-        "At most $d - 1$ independent vectors cannot span $d$ dimensions. By the rank-nullity theorem, "
-        "some vector $v$ other "
-        "than zero is orthogonal to them all.",
+        "At most $d - 1$ independent vectors cannot span $d$ dimensions. By the rank-nullity theorem, some vector $v$"
+        " other than zero is orthogonal to them all.",
         equal(Z.T * v, 0),
     )
     chain = case.chain(S * v).to(1 / N * Z * Z.T * v, "Apply the estimate to $v$.")
@@ -89,9 +88,8 @@ def estimated_rule() -> Proof:
         letter(r"\hat t", varies=[CHANCE]),
     )
     proof.assume(
-        r"Two normal classes on a line have equal priors and one variance $\sigma^2$, so the best "
-        r"threshold $t$ is the midpoint of "
-        "their means. Draw $n/2$ points from each. Their deviations from their true means are "
+        r"Two normal classes on a line have equal priors and one variance $\sigma^2$, so the best threshold $t$ is the"
+        " midpoint of their means. Draw $n/2$ points from each. Their deviations from their true means are "
         "independent, and form a vector $e$.",
         equal(expect(e), 0),
         equal(expect(e * e.T), sigma**2 * identity("n")),
@@ -115,13 +113,12 @@ def estimated_rule() -> Proof:
         return integral((1 - share) * a + share * b, "x")
 
     case.define(
-        r"Let $\delta(x)$ be 1 where the estimated rule decides the first class, and 0 elsewhere. The "
-        r"true errors of it and "
-        r"of Bayes' rule are (see bayes-optimality):",
+        r"Let $\delta(x)$ be 1 where the estimated rule decides the first class, and 0 elsewhere. The true errors of "
+        "it and of Bayes' rule are (see bayes-optimality):",
         equal(estimated := letter("P_e"), error(rule)),
         equal(optimal := letter("P_e^*"), integral(minimum(a, b), "x")),
     )
-    case.assume("The rule's values lie between 0 and 1.", relate(rule, ">=", 0), relate(rule, "<=", 1))
+    case.assume("The rule's values lie between 0 and 1.", *between_0_and_1(rule))
     chain = case.chain(estimated - optimal)
     chain.to(
         integral(rule * (b - minimum(a, b)) + (1 - rule) * (a - minimum(a, b)), "x"), "Subtract under one integral."
@@ -137,17 +134,15 @@ def estimated_rule() -> Proof:
         absolute(a - b), "There the integrand is the whole gap between the classes."
     ).to(0, "So any stretch of wrong decisions raises the error.", ">")
     wrong.say(
-        "A single small sample can be lucky, so fewer points raise the error on average only. That "
-        "average is simulated "
-        "below, not proved."
+        "A single small sample can be lucky, so fewer points raise the error on average only. That average is "
+        "simulated below, not proved."
     )
 
     case = proof.case("A simpler rule can beat the optimal one", fresh=True)
     x, m1, m2, s1, s2 = letters(r"x \hat{m}_1 \hat{m}_2 s_1 s_2")
     case.assume(
-        "Let the true classes be $N(0, 1)$ and $N(2, 1)$ with equal priors, so that $t = 1$. Suppose that "
-        "the samples are "
-        "$-1, 1$ and $3/2, 5/2$. With divisor $n$ the estimates are:",
+        "Let the true classes be $N(0, 1)$ and $N(2, 1)$ with equal priors, so that $t = 1$. Suppose that the samples"
+        " are $-1, 1$ and $3/2, 5/2$. With divisor $n$ the estimates are:",
         *values((m1, 0), (m2, 2), (s1, 1), (s2, "1/2")),
     )
     case.show(

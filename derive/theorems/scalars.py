@@ -58,10 +58,8 @@ class Ratio:
         return Ratio(-self.top, self.bottom)
 
     @property
-    def rational(self) -> Fraction | None:
-        if not (self.top.is_constant() and self.bottom.is_constant()):
-            return None
-        return fraction(self.top.leading_coefficient() / self.bottom.leading_coefficient()) if self else Fraction(0)
+    def is_one(self) -> bool:
+        return bool(self.top.is_one() and self.bottom.is_one())
 
 
 @dataclass

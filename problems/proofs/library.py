@@ -21,9 +21,8 @@ THEOREMS = {
     "standardized-invariance": Theorem(
         "distances",
         "The standardized distance does not depend on units",
-        r"Shifting a feature, or scaling it by a factor other than zero, does not change "
-        r"$\lvert x - m \rvert / \sigma$. "
-        "Nor does it change the sum of the squares of these distances over several features.",
+        r"Shifting a feature, or scaling it by a factor other than zero, does not change $\lvert x - m \rvert / "
+        r"\sigma$. Nor does it change the sum of the squares of these distances over several features.",
     ),
     "mahalanobis-invariance": Theorem(
         "distances",
@@ -56,9 +55,8 @@ THEOREMS = {
     "singular-covariance": Theorem(
         "samples",
         "Too few points give a singular covariance",
-        "A covariance estimated from fewer than $d + 1$ points in $d$ dimensions has no inverse. It has "
-        "$d(d+1)/2$ free "
-        "entries to estimate.",
+        "A covariance estimated from fewer than $d + 1$ points in $d$ dimensions has no inverse. It has $d(d+1)/2$ "
+        "free entries to estimate.",
     ),
     "bayes-formula": Theorem(
         "decisions",
@@ -81,16 +79,14 @@ THEOREMS = {
     "quadratic-threshold": Theorem(
         "normals",
         "The thresholds between two normal classes",
-        "The thresholds between two normal classes on a line are roots of a quadratic equation. For equal "
-        "variances there "
-        "is one: the midpoint of the means, moved toward the less likely class.",
+        "The thresholds between two normal classes on a line are roots of a quadratic equation. For equal variances "
+        "there is one: the midpoint of the means, moved toward the less likely class.",
     ),
     "normal-discriminant": Theorem(
         "normals",
         "The discriminant of a normal class",
-        "The logarithm of prior times normal density is a quadratic function of the features. Two classes "
-        "are parted by "
-        "the surface $g_1 = g_2$.",
+        "The logarithm of prior times normal density is a quadratic function of the features. Two classes are parted "
+        "by the surface $g_1 = g_2$.",
     ),
     "general-conic": Theorem(
         "conic",
@@ -107,16 +103,14 @@ THEOREMS = {
     "conditional-risk": Theorem(
         "decisions",
         "Conditional risk",
-        "The conditional risk of a decision is its mean loss under the posteriors; under zero-one loss it "
-        "is one minus a "
-        "posterior. Taking the least conditional risk at every point gives the least overall risk.",
+        "The conditional risk of a decision is its mean loss under the posteriors; under zero-one loss it is one "
+        "minus a posterior. Taking the least conditional risk at every point gives the least overall risk.",
     ),
     "feature-selection": Theorem(
         "decisions",
         "Selecting features by their own errors",
-        "The Bayes error of one feature alone is an upper bound on that of any set of features that holds "
-        "it. A feature "
-        "that is useless alone can still be needed.",
+        "The Bayes error of one feature alone is an upper bound on that of any set of features that holds it. A "
+        "feature that is useless alone can still be needed.",
     ),
     "estimated-rule": Theorem(
         "samples",

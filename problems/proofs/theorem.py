@@ -57,7 +57,7 @@ def _draw_conic(canvas: Any) -> None:
 
     axes, window = canvas.subplots(), (-8.0, 8.0, -4.0, 6.0)
     classes = [([u, v], [[a, b], [b, c]], P) for u, v, a, b, c, P in (EXAMPLE[:6], EXAMPLE[6:])]
-    nodes = np.stack(np.meshgrid(np.linspace(*window[:2], 57), np.linspace(*window[2:], 36)), -1).reshape(-1, 2)
+    nodes = plane.mesh(window, 57, 36)[2]
     winners = np.argmax([trials.log_weighted_density(nodes, *own) for own in classes], 0)
     for k in range(2):
         mark = {"color": style.tint(k, 0.55), "marker": style.marker(k), "markersize": 2.5, "linestyle": ""}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -102,5 +103,6 @@ def printable(text: str) -> str:
     return re.sub(r"[^\S\xa0]+", " ", _UNPRINTABLE.sub("", unicodedata.normalize("NFC", text)))
 
 
-def code_lines(text: str) -> list[str]:
-    return [_UNPRINTABLE.sub("", line).expandtabs(4) for line in text.strip("\n").splitlines()]
+def code_lines(text: str, columns: int = sys.maxsize) -> list[str]:
+    lines = (_UNPRINTABLE.sub("", line).expandtabs(4) for line in text.strip("\n").splitlines())
+    return [line[at : at + columns] for line in lines for at in range(0, len(line) or 1, columns)]

@@ -7,6 +7,7 @@ import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from functools import cache
+from html import escape
 from pathlib import Path
 
 from derive.steps import Code, Equation, Items, Math, Paragraph, Prose, Remark, Strong, Table
@@ -72,11 +73,7 @@ def words(prose: Prose) -> str:
 
 
 def escaped(text: str) -> str:
-    return _entities(printable(text))
-
-
-def _entities(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return escape(printable(text), quote=False)
 
 
 def _attribute(text: str) -> str:
@@ -142,7 +139,7 @@ class _Writer:
             case Items(items):
                 return "<ul>" + "".join(f"<li>{self.words(item)}</li>" for item in items) + "</ul>"
             case Code(text):
-                return "<pre>" + _entities("\n".join(code_lines(text))) + "</pre>"
+                return "<pre>" + escape("\n".join(code_lines(text)), quote=False) + "</pre>"
             case Equation():
                 return "\n".join(
                     self.display(panel, element.boxed) for panel in breaking.panels(element, self.room, True)
@@ -175,8 +172,7 @@ class _MathJaxWriter(_Writer):
         return rf"\({escaped(latex)}\)"
 
     def display(self, panel: breaking.Panel, boxed: bool) -> str:
-        latex = escaped(panel.latex())
-        return "<p>\\[" + (rf"\boxed{{{latex}}}" if boxed else latex) + "\\]</p>"
+        return rf"<p>\[{escaped(panel.latex(boxed))}\]</p>"
 
     def image(self, numbered: Numbered) -> str:
         figure = numbered.figure

@@ -192,8 +192,7 @@ class _Writer:
                 return _environment("figure", "\n".join(lines), "[htbp]" if self.fragment else "[H]")
 
     def code(self, text: str) -> str:
-        step = int(self.room * 1.9)
-        lines = [line[at : at + step] for line in code_lines(text) for at in range(0, len(line) or 1, step)]
+        lines = code_lines(text, int(self.room * 1.9))
         if r"\end" not in text and text.isascii():
             return "\\begin{verbatim}\n" + "\n".join(lines) + "\n\\end{verbatim}"
         escaped = ("~".join(map(_text, line.split(" "))) for line in lines)  # verbatim could be ended from inside
@@ -203,8 +202,7 @@ class _Writer:
         if len(panel.rows) > 1 and not boxed:
             rows = _environment("align*", _formula(" \\\\\n".join(panel.lines())))
             return f"\\begingroup\\allowdisplaybreaks\n{rows}\n\\endgroup" if panel.is_long else rows
-        body = _formula(panel.latex())
-        body = rf"\boxed{{{body}}}" if boxed else body
+        body = _formula(panel.latex(boxed))
         body = rf"\fitted{{{body}}}" if panel.oversize else body
         return f"\\[\n{textwrap.indent(body, '  ')}\n\\]"
 

@@ -64,8 +64,8 @@ def _element(element: Element, file_of: Callable[[Numbered], str]) -> str:
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
             return "\n".join([fence + re.sub(r"\W", "", language), *code_lines(text), fence])
         case Equation():
-            displays = [panel.latex() for panel in breaking.panels(element, _ROOM, True)]
-            return "\n\n".join(f"$$\n{_formula(_boxed(each) if element.boxed else each)}\n$$" for each in displays)
+            displays = [panel.latex(element.boxed) for panel in breaking.panels(element, _ROOM, True)]
+            return "\n\n".join(f"$$\n{_formula(each)}\n$$" for each in displays)
         case Table():
             table = tables.squared(element)
             count = max(map(len, [table.header, *table.rows]))
@@ -74,7 +74,3 @@ def _element(element: Element, file_of: Callable[[Numbered], str]) -> str:
         case Numbered(figure, number):
             description = _escaped(terminal.words(figure.caption))
             return f"![{description}]({quote(file_of(element))})\n\n*Figure {number}.* {_words(figure.caption)}"
-
-
-def _boxed(latex: str) -> str:
-    return rf"\boxed{{{latex}}}"

@@ -125,9 +125,7 @@ def _element(element: Element) -> str:
         case Items(items):
             return f"#list(tight: false, spacing: 0.75em, {', '.join(map(_words, items))})"
         case Code(text):
-            step = _CODE_COLUMNS
-            lines = [line[at : at + step] for line in code_lines(text) for at in range(0, len(line) or 1, step)]
-            return f"#raw(block: true, {string(chr(10).join(lines))})"
+            return f"#raw(block: true, {string(chr(10).join(code_lines(text, _CODE_COLUMNS)))})"
         case Equation():
             return "\n".join(_display(panel, element.boxed) for panel in breaking.panels(element, _ROOM, True))
         case Table():

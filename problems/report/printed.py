@@ -231,8 +231,7 @@ def _both_curves(margin: Expr, result: Result, name: str, errors: tuple[float, f
 def _holding(curve: Any, points: Any) -> tuple[float, float, float, float]:
     """A window on the points that is widened, within reason, until a good stretch of the curve shows."""
     for margin in (0.1, 0.3, 0.6, 1.0, 1.5, 2.5):
-        left, right, bottom, top = window = plane.window_around(points, margin)
-        nodes = np.stack(np.meshgrid(np.linspace(left, right, 40), np.linspace(bottom, top, 40)), -1).reshape(-1, 2)
-        if 0.08 < np.mean(curve(nodes) > 0) < 0.92:
+        window = plane.window_around(points, margin)
+        if 0.08 < np.mean(curve(plane.mesh(window, 40, 40)[2]) > 0) < 0.92:
             return window
     return plane.window_around(points, 0.1)

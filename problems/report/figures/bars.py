@@ -71,12 +71,8 @@ def draw_bars(canvas: Any, scene: Scene, weights: Array, quantity: str) -> None:
             handles.append(Patch(label=f"{scene.classes[k]} misclassified", **hatched))
     changes = np.flatnonzero(np.diff(decisions))
     edges = [places[0] - 0.6, *(places[changes] + places[changes + 1]) / 2, places[-1] + 0.6]
-    top = 1.08 * heights.max()
-    draw_band(axes, edges, decisions[np.append(changes, -1)], scene.actions, 0, top / 10, 72 / (edges[-1] - edges[0]))
-    for edge in edges[1:-1]:
-        axes.axvline(edge, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=", ".join(scene.features), ylabel=quantity)
-    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+    draw_band(axes, edges, decisions[np.append(changes, -1)], scene.actions, (0, 1.08 * heights.max()))
+    axes.set(xlabel=", ".join(scene.features), ylabel=quantity)
     if evenly:
         step = 1 if dimension > 1 or (any(scene.words) and few) else -(-len(x) // 20)
         labels = [_outcome(scene, point) for point in points[::step]]

@@ -126,8 +126,7 @@ class _Chooser:
     @cached_property
     def regions(self) -> line.Regions:
         hints = self.solution["thresholds"].value if "thresholds" in self.solution.asked else None
-        thresholds, winners = self.witness.experiment.regions([t for t in hints or () if isinstance(t, float)])
-        return line.Regions(np.asarray(thresholds.value), np.array(winners))
+        return line.Regions.of(self.witness.experiment, [t for t in hints or () if isinstance(t, float)])
 
     def weighting(self, mass: str) -> tuple[Array, str, str]:
         """What to multiply the densities by so that they cross where the rule switches, with its name and its areas."""
@@ -204,8 +203,8 @@ class _Chooser:
         return f"log ratio in favour of {self.actions[0]}, less its threshold"
 
     def risk_caption(self, where: str) -> str:
-        quantity, best = ("conditional risk", "lowest") if self.sign > 0 else ("expected utility", "highest")
-        return f"The {quantity} of each decision {where}. The {best} is the best."
+        best = "lowest" if self.sign > 0 else "highest"
+        return f"The {style.cost_name(self.sign)} of each decision {where}. The {best} is the best."
 
     def of_detection(self) -> Iterator[Figure]:
         if len(self.problem.names) != 2 or not _DETECTION & set(self.solution.asked):
@@ -222,7 +221,7 @@ class _Chooser:
 
     @cached_property
     def measure(self) -> str:
-        return "error" if self.problem.setting.is_zero_one and not self.problem.reject else "risk"
+        return "error" if self.problem.setting.is_zero_one else "risk"
 
     def score(self, setting: Setting) -> float:
         return float(mean_loss(experiment(setting).confusion(), setting.loss, setting.priors).value)

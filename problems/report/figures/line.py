@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.estimate import Array
+from numeric.experiment import Experiment
 from numeric.line import kinks_of
 from numeric.model import beside
 from problems.report.figures import style
@@ -19,6 +20,11 @@ Range = tuple[float, float]
 class Regions(NamedTuple):
     thresholds: Array
     winners: Array  # one more than the thresholds
+
+    @classmethod
+    def of(cls, trial: Experiment, hints: Sequence[float] = ()) -> Regions:
+        thresholds, winners = trial.regions(hints)
+        return cls(np.asarray(thresholds.value), np.array(winners))
 
     def at(self, x: Array) -> Array:
         return self.winners[np.searchsorted(self.thresholds, x)]
@@ -125,7 +131,7 @@ def draw_risks(canvas: Any, scene: Scene, regions: Regions, sign: int = 1) -> No
         axes.plot(x, risk, color=style.colour(r), linestyle=style.dashes(r), label=style.decision(scene.actions[r]))
     low, high = (sign * scene.loss).min(), (sign * scene.loss).max()
     _frame(axes, scene, regions, span, widened(low, high, [], 0, 0.04))
-    axes.set_ylabel("conditional risk" if sign > 0 else "expected utility")
+    axes.set_ylabel(style.cost_name(sign))
     style.legend(canvas)
 
 
@@ -133,13 +139,11 @@ def _frame(axes: Any, scene: Scene, regions: Regions, span: Range, heights: Rang
     """The thresholds with their values, a band that names the decisions, and the points to classify."""
     low, high = span
     band = 0.1 * (heights[1] - heights[0])
-    axes.set(xlim=span, ylim=(heights[0] - band, heights[1]), xlabel=scene.features[0])
-    axes.set_yticks([tick for tick in axes.get_yticks() if heights[0] <= tick <= heights[1]])
+    axes.set_xlabel(scene.features[0])
     inside = regions.thresholds[(regions.thresholds > low) & (regions.thresholds < high)]
     letters = 72 * (axes.get_position().width / 0.78) / (high - low)  # that fit in one unit of the feature
-    draw_band(axes, [low, *inside, high], regions.at(np.append(inside, high)), scene.actions, heights[0], band, letters)
+    draw_band(axes, [low, *inside, high], regions.at(np.append(inside, high)), scene.actions, heights, letters)
     for at, threshold in enumerate(inside):
-        axes.axvline(threshold, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
         close_left, close_right = (
             0 <= other < len(inside) and abs(inside[other] - threshold) * letters < 10 for other in (at - 1, at + 1)
         )
@@ -174,9 +178,15 @@ def _frame(axes: Any, scene: Scene, regions: Regions, span: Range, heights: Rang
 
 
 def draw_band(
-    axes: Any, edges: Sequence[float], winners: Array, names: Sequence[str], top: float, depth: float, letters: float
+    axes: Any, edges: Sequence[float], winners: Array, names: Sequence[str], heights: Range, letters: float = 0
 ) -> None:
-    """Below the curves, a strip that names the decision between each two edges."""
+    """The axes' limits, a line at each inner edge, and below the curves a strip that names each decision."""
+    top, depth = heights[0], (heights[1] - heights[0]) / 10
+    letters = letters or 72 / (edges[-1] - edges[0])
+    axes.set(xlim=(edges[0], edges[-1]), ylim=(top - depth, heights[1]))
+    axes.set_yticks([tick for tick in axes.get_yticks() if heights[0] <= tick <= heights[1]])
+    for edge in edges[1:-1]:
+        axes.axvline(edge, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
     names = [*names, style.BY_LOT]  # a winner of -1
     for start, end, winner in zip(edges, edges[1:], winners):
         axes.fill_between([start, end], top - depth, top, color=style.tint(winner, 0.22), linewidth=0, zorder=4)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.decide import Decider
 from numeric.estimate import Array
 from numeric.model import Model, MultiNormal
 from problems.report.figures import style
@@ -23,23 +24,28 @@ def window_around(points: Any, margin: float = 0.08) -> Window:
     return (*widened(left, right, [], 0, margin), *widened(bottom, top, [], 0, margin))
 
 
-def _mesh(window: Window) -> tuple[Array, Array, Array]:
-    # Uneven counts keep the nodes off the diagonals and axes, where boundaries like to lie.
-    x, y = np.linspace(*window[:2], _STEPS), np.linspace(*window[2:], _STEPS + 2)
+def mesh(window: Window, columns: int = _STEPS, rows: int = _STEPS + 2) -> tuple[Array, Array, Array]:
+    """The ticks along each side, and the nodes. Uneven counts keep these off the diagonals, where boundaries lie."""
+    x, y = np.linspace(*window[:2], columns), np.linspace(*window[2:], rows)
     return x, y, np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)
+
+
+def lead_of(decider: Decider, nodes: Array) -> Array:
+    """How far each node is from a tie, where that is cheap to tell."""
+    return np.abs(decider.margins(nodes)).min(0) if 0 < decider.count <= 50 else np.ones(len(nodes))
 
 
 def draw_regions(axes: Any, scores: Field, window: Window, names: Sequence[str]) -> None:
     """Shade where each column of the scores is the largest, and draw the boundaries between."""
     with np.errstate(invalid="ignore"):
-        values = np.asarray(scores(_mesh(window)[2]), float)
+        values = np.asarray(scores(mesh(window)[2]), float)
         ranked = np.sort(values, axis=1)
         _shade(axes, values.argmax(1), ranked[:, -1] - ranked[:, -2], window, names)
 
 
 def _shade(axes: Any, winners: Array, lead: Array, window: Window, names: Sequence[str]) -> None:
     """The lead is zero on a boundary, which places it more finely than the mesh. A winner of -1 is left blank."""
-    x, y, _ = _mesh(window)
+    x, y, _ = mesh(window)
     finite = lead[np.isfinite(lead)]
     ceiling = float(finite.max(initial=0)) or 1.0
     lead = np.clip(np.nan_to_num(lead, nan=ceiling, posinf=ceiling), ceiling * 1e-12, None).reshape(len(y), len(x))
@@ -96,7 +102,7 @@ def draw_samples(axes: Any, points: Array, codes: Array, names: Sequence[str]) -
 
 def draw_curve(axes: Any, function: Field, window: Window, label: str, k: int = 0) -> None:
     """Where the function is zero."""
-    x, y, nodes = _mesh(window)
+    x, y, nodes = mesh(window)
     values = np.ma.masked_invalid(np.reshape(function(nodes), (len(y), len(x))))
     shade, dashes = (style.INK, style.GREY)[k % 2], style.dashes(k + 1)
     if values.count() and values.min() < 0 < values.max():
@@ -122,7 +128,7 @@ def _draw_density(axes: Any, model: Model, sample: Array, window: Window, k: int
     if isinstance(model, MultiNormal):
         draw_ellipses(axes, model.mean, model.covariance, k, label)
         return
-    x, y, nodes = _mesh(window)
+    x, y, nodes = mesh(window)
     levels = np.unique(np.exp(np.quantile(model.logpdf(sample), np.exp([-2, -0.5]))) * 0.999)
     density = np.exp(model.logpdf(nodes)).reshape(len(y), len(x))
     axes.contour(x, y, density, levels, colors=style.colour(k), linestyles=[style.dashes(k)], linewidths=1.1, zorder=3)
@@ -154,8 +160,7 @@ def _with_outlying_regions(scene: Scene, window: Window) -> Window:
     from scipy.ndimage import label
 
     low, size = np.array(window[::2]), np.array(window[1::2]) - window[::2]
-    steps = np.linspace(-0.6, 1.6, 67)
-    shares = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
+    steps, _, shares = mesh((-0.6, 1.6, -0.6, 1.6), 67, 67)
     nodes, outside = low + size * shares, np.abs(shares - 0.5).max(1) - 0.5
     winners = np.where(np.isneginf(scene.log_densities(nodes)).all(0), -1, scene.decider.decide(nodes))
     corners = [low, low + size]
@@ -171,11 +176,9 @@ def _with_outlying_regions(scene: Scene, window: Window) -> Window:
 
 def draw_plane(canvas: Any, scene: Scene) -> None:
     axes, window = canvas.subplots(), window_of(scene)
-    nodes = _mesh(window)[2]
+    nodes = mesh(window)[2]
     winners = scene.decider.decide(nodes)
-    lead = np.ones(len(nodes))
-    if 0 < scene.decider.count <= 50:
-        lead = np.abs(scene.decider.margins(nodes)).min(0)
+    lead = lead_of(scene.decider, nodes)
     void = np.isneginf(scene.log_densities(nodes)).all(0)
     _shade(axes, np.where(void, -1, winners), np.where(void, np.inf, lead), window, scene.actions)
     draw_classes(axes, scene, window)

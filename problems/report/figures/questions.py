@@ -15,11 +15,6 @@ from problems.report.figures.scene import Scene, bulk, widened
 _ROWS = 300  # values of the feature in a map of decisions
 
 
-def _regions(trial: Experiment) -> line.Regions:
-    thresholds, winners = trial.regions()
-    return line.Regions(np.asarray(thresholds.value), np.array(winners))
-
-
 def _key(axes: Any, scene: Scene) -> None:
     for r, action in enumerate(scene.actions):
         axes.fill([], [], color=style.tint(r, 0.35), label=style.decision(action))
@@ -27,7 +22,7 @@ def _key(axes: Any, scene: Scene) -> None:
 
 def draw_strips(canvas: Any, scene: Scene, trials: Sequence[Experiment], labels: Sequence[str]) -> None:
     """One feature: the classes, and under them a strip of decisions for each rule."""
-    found = [_regions(trial) for trial in trials]
+    found = [line.Regions.of(trial) for trial in trials]
     windows = [line.window(scene, regions) for regions in found]
     low, high = min(each[0] for each in windows), max(each[1] for each in windows)
     above, below = canvas.subplots(2, 1, sharex=True, height_ratios=[3, len(trials)])
@@ -50,11 +45,10 @@ def draw_boundaries(canvas: Any, scene: Scene, trials: Sequence[Experiment], lab
     """Two features: every rule's boundary over the classes."""
     axes, window = canvas.subplots(), plane.window_of(scene)
     plane.draw_classes(axes, scene, window)
-    x, y = np.linspace(*window[:2], 420), np.linspace(*window[2:], 423)
-    nodes = np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)
+    x, y, nodes = plane.mesh(window, 420, 423)
     for at, (trial, label) in enumerate(zip(trials, labels)):
         winners = trial.decider.decide(nodes).reshape(len(y), len(x))
-        lead = np.abs(trial.decider.margins(nodes)).min(0) if 0 < trial.decider.count <= 50 else np.ones(len(nodes))
+        lead = plane.lead_of(trial.decider, nodes)
         lead = np.clip(np.nan_to_num(lead, nan=1.0), 1e-12, 1e12).reshape(winners.shape)
         shade, dashes = (style.INK, style.GREY)[at % 2], style.dashes(at)
         for r in np.unique(winners)[1:]:
@@ -120,10 +114,11 @@ def _decision_map(
     ends = [end for sample in scene.samples for end in bulk(sample, 0.005)]
     span = widened(min(ends), max(ends), places, 2, 0.05)
     x = np.linspace(*span, _ROWS)
-    winners = np.array([np.full(_ROWS, -1) if (t := trial_at(v)) is None else t.decider.decide(x) for v in values]).T
+    winners = np.full((_ROWS, len(values)), -1)
     for column, value in enumerate(values):
         if trial := trial_at(value):
-            winners[np.isneginf([model.logpdf(x) for model in trial.models]).all(0), column] = -1
+            void = np.isneginf([model.logpdf(x) for model in trial.models]).all(0)
+            winners[:, column] = np.where(void, -1, trial.decider.decide(x))
     shades = np.array([*(to_rgb(style.tint(r, 0.35)) for r in range(len(scene.actions))), (1, 1, 1)])
     axes.imshow(
         shades[winners], extent=(values[0], values[-1], *span), origin="lower", aspect="auto", interpolation="bilinear"

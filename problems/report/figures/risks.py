@@ -26,13 +26,11 @@ def draw_lines(canvas: Any, loss: Array, posteriors: Array, first: str, actions:
     winners = (risks[:, 1:] + risks[:, :-1]).argmin(0)
     changes = np.flatnonzero(np.diff(winners))
     low, high = widened((sign * loss).min(), (sign * loss).max(), [], 0, 0.04)
-    band = (high - low) / 10
-    draw_band(axes, [0, *p[changes + 1], 1], winners[np.append(changes, -1)], actions, low, band, 72)
+    draw_band(axes, [0, *p[changes + 1], 1], winners[np.append(changes, -1)], actions, (low, high))
     least = sign * (posteriors @ loss.T).min(1)
     axes.vlines(posteriors[:, 0], low, least, color=style.GREY, linewidth=0.7)
     axes.plot(posteriors[:, 0], least, "o", color=style.INK, markersize=4.5, label="given", zorder=5, clip_on=False)
-    axes.set(xlim=(0, 1), ylim=(low - band, high), xlabel=f"posterior of {first}", ylabel=_quantity(sign))
-    axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
+    axes.set(xlabel=f"posterior of {first}", ylabel=style.cost_name(sign))
     style.legend(canvas)
 
 
@@ -47,9 +45,5 @@ def draw_cases(canvas: Any, loss: Array, posteriors: Array, actions: Sequence[st
     best = np.isclose(risks, risks.min(0), rtol=1e-12, atol=0)
     axes.plot(places[best], sign * risks[best], "*", color=style.INK, markersize=9, label="best", clip_on=False)
     axes.set_xticks(cases)
-    axes.set(xlabel="case", ylabel=_quantity(sign), xlim=(0.3, len(cases) + 0.7))
+    axes.set(xlabel="case", ylabel=style.cost_name(sign), xlim=(0.3, len(cases) + 0.7))
     style.legend(canvas)
-
-
-def _quantity(sign: int) -> str:
-    return "conditional risk" if sign > 0 else "expected utility"

@@ -32,10 +32,8 @@ def draw_statistic(canvas: Any, scene: Scene, name: str) -> None:
         axes.plot(x, np.repeat(heights, 2), color=style.colour(k), linestyle=style.dashes(k), label=scene.classes[k])
         if (wrong := heights * scene.is_wrong((edges[:-1] < -step / 2).astype(int), k)).any():
             draw_error(axes, scene, k, x, np.repeat(wrong, 2))
-    draw_band(axes, [edges[0], 0, edges[-1]], np.array([1, 0]), scene.actions, 0, top / 10, 72 / (high - low))
-    axes.axvline(0, color=style.INK, linewidth=0.8, linestyle=(0, (3, 2)), zorder=5)
-    axes.set(xlim=(edges[0], edges[-1]), ylim=(-top / 10, top), xlabel=name, ylabel="prior × density")
-    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= top])
+    draw_band(axes, [edges[0], 0, edges[-1]], np.array([1, 0]), scene.actions, (0, top))
+    axes.set(xlabel=name, ylabel="prior × density")
     style.legend(canvas)
 
 

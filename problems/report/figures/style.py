@@ -52,6 +52,10 @@ def number(value: float, span: float = math.inf) -> str:
     return f"{value + 0.0:.{digits}g}".replace("-", "−")
 
 
+def cost_name(sign: int) -> str:
+    return "conditional risk" if sign > 0 else "expected utility"
+
+
 def decision(name: str) -> str:
     return name if name in ("reject", BY_LOT) else f"decide {name}"
 

@@ -67,9 +67,10 @@ class Panel:
             return [" ".join(self.rows[0]).strip()]
         return [f"{left} &{right}".strip() for left, right in self.rows]
 
-    def latex(self) -> str:
+    def latex(self, boxed: bool = False) -> str:
         body = " \\\\\n".join(self.lines())
-        return body if len(self.rows) == 1 else f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+        body = body if len(self.rows) == 1 else f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
+        return rf"\boxed{{{body}}}" if boxed else body
 
 
 def atoms(latex: str) -> list[str]:
