@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from flint import ctx
-from sympy import Add, Expr, Mul, S, Symbol, exp, pi, sqrt
+from flint import ctx, fmpq
+from sympy import Add, Expr, Mul, Rational, S, Symbol, exp, pi, sqrt
 from sympy.polys.matrices import DomainMatrix
 
 from derive.balls import PRECISIONS, ball
@@ -46,6 +46,9 @@ def inverse(rows: Rows) -> Rows:
 
 
 def dot(left: Sequence[Expr], right: Sequence[Expr]) -> Expr:
+    if all(each.is_Rational for each in (*left, *right)):  # FLINT adds fractions many times faster
+        total = sum((fmpq(one.p, one.q) * fmpq(other.p, other.q) for one, other in zip(left, right)), fmpq())
+        return Rational(int(total.p), int(total.q))
     return neat(Add(*[one * other for one, other in zip(left, right) if one != 0 and other != 0]))
 
 

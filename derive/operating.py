@@ -16,6 +16,7 @@ from derive.crossings import crossing
 from derive.equations import closed_roots, only_root
 from derive.errors import NoClosedForm, Refusal, Undecided
 from derive.estimates import Approximate
+from derive.families import Normal
 from derive.isolation import inner_point
 from derive.logarithms import exponential, multiplied_out
 from derive.model import Model
@@ -80,6 +81,9 @@ def excess(setting: Setting, false_alarm: Expr, detection: Expr) -> Expr:
 def monotone_ratio(models: Sequence[Model], x: Symbol) -> Monotone | None:
     if models[0].discrete or models[0].dimension > 1:
         return None
+    if isinstance(models[0], Normal) and isinstance(models[1], Normal):
+        if compare(models[0].variance, models[1].variance):
+            return None  # the log ratio is a parabola
     stretches = [each for each in overlaid([model.pieces(x) for model in models]) if any(each[2])]
     shared = [at for at, each in enumerate(stretches) if all(each[2])]
     if len(shared) != 1:

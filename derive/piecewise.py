@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from sympy import Abs, Add, Expr, Mul, Pow, Symbol, factor, log, together
+from sympy import Abs, Add, Expr, Mul, Pow, S, Symbol, factor, log, together
 
 from derive.balls import ball, to_float, uncertainty
 from derive.cases import doubt, substituted
@@ -152,9 +152,10 @@ def sign_pattern(expression: Expr, x: Symbol, low: Expr, high: Expr) -> list[tup
     pattern: list[tuple[Expr, Expr, int]] = []
     for part in _smooth(Formula(low, high, expression), x):
         top, bottom = together(part.value).as_numer_denom()
-        terms = split(top * bottom if bottom.has(x) else part.value, x)
-        _require_defined(Piece(part.low, part.high, terms), x)
-        pattern += crossing(terms, x, part.low, part.high).stretches()
+        above, below = (split(each, x) for each in ((top, bottom) if bottom.has(x) else (part.value, S.One)))
+        _require_defined(Piece(part.low, part.high, above + below), x)
+        for start, end, side in crossing(below, x, part.low, part.high).stretches():
+            pattern += [(a, b, side * its) for a, b, its in crossing(above, x, start, end).stretches()]
     return pattern
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from sympy import Add, Dummy, Expr, Rational, S, Symbol, exp, log, meijerg, oo, polygamma
@@ -210,10 +210,18 @@ class Sensitivity:
         """The values at which a decision loses or gains its region; 1 marks the side on which it has one."""
         return self._scanned(lambda analysis: int(is_ever_chosen(analysis, action)))
 
+    @cached_property
+    def _moves_one_way(self) -> bool:
+        """With two classes and two decisions, a prior or a loss only raises or lowers the Bayes rule's level."""
+        setting = self.question.setting
+        binary = len(setting.loss) == len(setting.models) == 2
+        return binary and isinstance(setting.rule, Bayes) and not self.question.moves_models
+
     def _scanned(self, state: Callable[[Analysis], int]) -> list[tuple[Expr, int, int]]:
         """Changes of state between the values of a grid over the parameter's range, each then pinned down."""
         question = self.question
 
+        @cache
         def state_at(value: Expr) -> int | None:
             setting = question.at(value)
             try:
@@ -221,7 +229,14 @@ class Sensitivity:
             except Undecided:  # the far ends of the grid may be beyond reach
                 return None
 
-        states = [(value, s) for value in self._places(state) if (s := state_at(value)) is not None]
+        def states_at(values: list[Expr]) -> dict[Expr, int | None]:
+            ends = {value: state_at(value) for value in (values[0], values[-1])}
+            if len(values) < 3 or (self._moves_one_way and ends[values[0]] == ends[values[-1]] is not None):
+                return ends
+            return states_at(values[: len(values) // 2 + 1]) | states_at(values[len(values) // 2 :])
+
+        places = sorted(_grid(question)) if self._moves_one_way else self._places(state)
+        states = [(value, s) for value, s in states_at(places).items() if s is not None]
         changes = [(one, other) for one, other in pairwise(states) if one[1] != other[1]]
         return [
             (self._change(state, state_at, low, high, below), below, above) for (low, below), (high, above) in changes
@@ -254,13 +269,24 @@ class Sensitivity:
                 low, high = (middle, high) if state_at(middle) == below else (low, middle)
             return low, high
 
-        low, high = halved(low, high, 4)
-        candidates = self._turns(state, low, low, high) | self._turns(state, high, low, high)
-        for root in sorted(candidates, key=lambda root: (root.has(Root), root.count_ops(), str(root))):
-            if compare(low, root) <= 0 <= compare(high, root):
-                centre, reach = Rational(to_float(root)), (abs(low) + abs(high)) / 10**13
-                if state_at(centre - reach) == below != state_at(centre + reach):
-                    return root
+        def is_the_change(root: Expr) -> bool:
+            centre = Rational(to_float(root))
+            reach = (abs(centre) or high - low) / 10**13
+            inside = compare(low, root) <= 0 <= compare(high, root)
+            return inside and state_at(centre - reach) == below != state_at(centre + reach)
+
+        # The derivation that needs the sign is one close to the change.
+        unsolved = []
+        for halvings in (0, 4):
+            low, high = halved(low, high, halvings)
+            for end in (low, high):
+                roots = sorted(self._turns(state, end, low, high), key=lambda root: (root.count_ops(), str(root)))
+                for root in filter(is_the_change, roots):
+                    if not root.has(Root):
+                        return root
+                    unsolved.append(root)
+        if unsolved:
+            return unsolved[0]
         low, high = halved(low, high, 38)
         return Approximate(to_float((low + high) / 2), to_float(high - low), "bisection")
 

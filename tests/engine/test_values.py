@@ -227,3 +227,11 @@ def test_the_euclidean_rule_sees_a_small_feature_beside_a_huge_one():
     table = problem(plane([0.02, 0], spread), plane([0, 0], spread), plane([0, 2e8], spread), rule="euclidean")
     result = problems.solve(table)["confusion"]
     assert result.verified and result.value[1][1] == pytest.approx(float(ncdf(1) ** 2), rel=1e-8)
+
+
+def test_the_prior_at_which_a_region_vanishes_has_its_closed_form():
+    # The narrow class's largest log ratio is ln(σ₂/σ₁) + (m₁ - m₂)²/(2(σ₂² - σ₁²)).
+    table = problem(normal(1, 1), normal(3, 2), what_if={"parameter": "w1.prior", "vanishes": "w1"})
+    (exact,) = problems.solve(table)["vanishing_values"].exact
+    assert sympy.simplify(sympy.sympify(exact) - 1 / (1 + 2 * sympy.exp(sympy.Rational(2, 3)))) == 0
+    assert "sqrt" not in exact
