@@ -15,6 +15,7 @@ from derive.cells import weighed
 from derive.errors import Refusal
 from derive.estimates import Approximate
 from derive.notation import Labelled, brief, decimal, equals, given, interval, put
+from derive.polynomials import coefficients
 from derive.regions import Partition
 from derive.rules import BY_LEVEL, Typed
 from derive.sensitivity import Slope
@@ -254,10 +255,9 @@ def _double_root(lesson: Lesson, value: Expr) -> Iterator[Block]:
     question, x = lesson.question, lesson.setting.x[0]
     equations = {each.equation for each in lesson.sensitivity.threshold_slopes if each.equation is not None}
     for equation in sorted(equations, key=str):
-        poly = equation.expand(log=False).as_poly(x)
-        if poly is None or poly.degree() != 2:
+        if len(found := coefficients(equation, x) or ()) != 3:
             continue
-        a, b, c = poly.all_coeffs()
+        c, b, a = found
         discriminant = b**2 - 4 * a * c
         if ball(discriminant.xreplace({question.theta: value})).contains(0):
             yield say("Its ends are the roots of")
