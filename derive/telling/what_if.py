@@ -255,7 +255,7 @@ def _double_root(lesson: Lesson, value: Expr) -> Iterator[Block]:
     question, x = lesson.question, lesson.setting.x[0]
     equations = {each.equation for each in lesson.sensitivity.threshold_slopes if each.equation is not None}
     for equation in sorted(equations, key=str):
-        if len(found := coefficients(equation, x) or ()) != 3:
+        if len(found := coefficients(equation, x) or []) != 3:
             continue
         c, b, a = found
         discriminant = b**2 - 4 * a * c
