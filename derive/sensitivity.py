@@ -214,8 +214,7 @@ class Sensitivity:
     def _moves_one_way(self) -> bool:
         """With two classes and two decisions, a prior or a loss only raises or lowers the Bayes rule's level."""
         setting = self.question.setting
-        binary = len(setting.loss) == len(setting.models) == 2
-        return binary and isinstance(setting.rule, Bayes) and not self.question.moves_models
+        return setting.is_binary and isinstance(setting.rule, Bayes) and not self.question.moves_models
 
     def _scanned(self, state: Callable[[Analysis], int]) -> list[tuple[Expr, int, int]]:
         """Changes of state between the values of a grid over the parameter's range, each then pinned down."""

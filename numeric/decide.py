@@ -129,6 +129,7 @@ class Weighted(Decider):
         # Each margin compares one density with another; or, the densities being positive, has one sign throughout.
         terms = live.sum(2)
         self.simple = bool(((terms.max(0) <= 1) | (self.normal & (terms.min(0) == 0))).all())
+        self._is_sum = terms > 1
         self.quadratic = self.simple and self.normal
         self.classes, self.offsets = self.sides.argmax(2), self.sides.max(2)
 
@@ -136,14 +137,17 @@ class Weighted(Decider):
         return np.array([model.logpdf(x) for model in self.models])
 
     def _sides(self, logs: Array) -> Array:
+        sides = logs[self.classes] + self.offsets[..., None]
         if self.simple:
-            return logs[self.classes] + self.offsets[..., None]
-        top = logs.max(0)
-        sums = np.exp(self.sides - self.sides.max()) @ np.exp(logs - top)
-        sides = np.log(sums) + (top + self.sides.max())
-        # Only where both sums underflow must they be redone, each against its own largest term.
-        pair, point = np.nonzero(~(sums.max(0) > 1e-250))
-        sides[:, pair, point] = self._chosen_sides(logs[:, point], pair)
+            return sides
+        top, weights = logs.max(0), self.sides[self._is_sum]
+        sums = np.exp(weights - weights.max()) @ np.exp(logs - top)
+        several = np.log(sums) + (top + weights.max())
+        # A sum that underflows is redone against its own largest term.
+        row, point = np.nonzero(~(sums > 1e-250))
+        several[row, point] = log_sum(weights.T[:, row] + logs[:, point])[0]
+        sides[self._is_sum] = several
+        sides[self.offsets == -np.inf] = -np.inf
         return sides
 
     def _chosen_sides(self, logs: Array, which: Array) -> Array:

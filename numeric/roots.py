@@ -42,16 +42,31 @@ def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance:
     return roots
 
 
-def may_vanish(x: Array, values: Array, kinked: Array | bool = False) -> Array:
-    """For each step along the last axis: whether the function changes sign there, or bends enough that it might."""
-    steps = np.diff(x)
+def _beside(marks: Array) -> Array:
+    """For each step, the larger of the marks at its two ends. The outermost ends have none."""
+    steps = np.zeros((*marks.shape[:-1], marks.shape[-1] + 1), marks.dtype)
+    steps[..., 1:] = marks
+    steps[..., :-1] = np.maximum(steps[..., :-1], marks)
+    return steps
+
+
+def _near_zero(values: Array, steps: Array, slopes: Array) -> Array:
+    """For each step: whether the function bends enough to reach zero there."""
+    bends, size = np.abs(np.diff(slopes)), np.abs(values)
+    return np.minimum(size[..., 1:], size[..., :-1]) < _beside(np.where(bends < np.inf, bends, 0)) * steps
+
+
+def may_vanish(x: Array, values: Array, kinked: Array, ripple: float) -> Array:
+    """For each step along the last axis: whether the sign changes there, or might do so twice unseen.
+
+    That takes a turn, which shows in the slopes unless it is a ripple of the given height.
+    """
+    steps, changes = np.diff(x), np.diff(values < 0)
     slopes = np.diff(values) / np.where(kinked, np.nan, steps)
-    turns = np.abs(np.diff(slopes))
-    bend = np.zeros_like(slopes)
-    bend[..., 1:] = turns = np.where(turns < np.inf, turns, 0)
-    bend[..., :-1] = np.maximum(bend[..., :-1], turns)
-    size = np.abs(values)
-    return np.diff(values < 0) | (np.minimum(size[..., 1:], size[..., :-1]) < bend * steps)
+    eventful = _beside(
+        np.diff(slopes < 0) | changes[..., 1:] | changes[..., :-1] | (np.abs(values[..., 1:-1]) < ripple)
+    )
+    return changes | (eventful & _near_zero(values, steps, slopes))
 
 
 def _may_turn(values: Array) -> Array:
@@ -78,10 +93,11 @@ def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[A
         x = np.linspace(a, b, _PARTS + 1, axis=1)
         inner = f(x[:, 1:-1].ravel(), np.repeat(cell, _PARTS - 1)).reshape(len(a), -1)
         values = np.column_stack([fa, inner, fb])
-        unsure = may_vanish(x, values) & _may_turn(values)
+        steps, changes = np.diff(x), np.diff(values < 0)
+        unsure = (changes | _near_zero(values, steps, np.diff(values) / steps)) & _may_turn(values)
         plain, (cell, a, b, fa, fb) = (
             [cell[row], x[row, i], x[row, i + 1], values[row, i], values[row, i + 1]]
-            for row, i in map(np.nonzero, (np.diff(values < 0) & ~unsure, unsure))
+            for row, i in map(np.nonzero, (changes & ~unsure, unsure))
         )
         brackets.append(plain)
     cell, a, b, fa, fb = map(np.concatenate, zip(*brackets))

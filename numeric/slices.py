@@ -24,6 +24,7 @@ from numeric.survey import outer_cuts
 _SCORES = np.array([0.4, 0.8, 1.3, 1.9, 2.6, 3.5, 4.7, 6.5, 9, 14, 23, 39])
 _SCORES = np.concatenate([-_SCORES[::-1], [0], _SCORES])
 _SIXTEENTHS = np.linspace(0, 1, 17)
+_RIPPLE = 3.0  # the logarithm of a sum of densities is within this of its largest term
 _CHUNK = 1_500_000  # numbers held at once
 
 
@@ -118,7 +119,7 @@ class Slicer:
             return self.decider.margin(self._points(base[line], x), which)
 
         values = self.decider.margins(self._points(np.repeat(base, t.shape[1], 0), t.ravel())).reshape(-1, *t.shape)
-        unsure = may_vanish(t, values, np.diff(np.searchsorted(self.kinks, t)) > 0)
+        unsure = may_vanish(t, values, np.diff(np.searchsorted(self.kinks, t)) > 0, _RIPPLE)
         if isinstance(self.decider, Weighted) and self.decider.count > 1:
             unsure &= self.decider.contested(values, unsure)
         which, line, i = np.nonzero(unsure)
