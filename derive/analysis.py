@@ -41,7 +41,7 @@ from derive.regions import Partition, Region, contested, line_partition, margins
 from derive.roots import Root
 from derive.rules import BY_DISTANCE, BY_LEVEL, Euclidean, MaximumLikelihood, Minimax, Typed
 from derive.setting import Setting, zero_one
-from derive.signs import ascending, compare, larger, sign
+from derive.signs import ascending, ball, compare, larger, sign
 from derive.terms import Term
 
 
@@ -351,6 +351,8 @@ class Analysis:
         (right_first, miss), (alarm, right_second) = self.setting.basis.loss
         odds = self.level * (miss - right_second) / (alarm - right_first)
         prior = S.Zero if odds == 0 else 1 / (1 + 1 / odds)
+        if prior.is_number and not ball(prior).is_finite():  # the level is known only to within a large factor
+            return self.estimate("least_favourable_prior")
         return (
             multiplied_out(radsimp(prior))
             if prior.count_ops() < 12 and not prior.has(Root) and prior.is_algebraic

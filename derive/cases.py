@@ -101,7 +101,7 @@ class Case:
     def _where_zero(self, expression: Expr, beside: list[Sample]) -> list[Case]:
         for symbol in sorted(expression.free_symbols, key=default_sort_key, reverse=True):
             slope = expression.diff(symbol)
-            if not slope.is_number:
+            if not slope.is_number or slope == 0:
                 continue
             value = {symbol: factor(symbol - expression / slope)}
             samples = [{**sample, symbol: value[symbol].xreplace(sample)} for sample in beside or self.samples]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from sympy import Add, Dummy, Expr, Rational, S, Symbol, exp, log, meijerg, oo, polygamma
 
 from derive.analysis import Analysis
 from derive.balls import opaque, to_float
-from derive.cases import near, substituted
+from derive.cases import Fork, doubt, near, substituted
 from derive.crossings import crossing
 from derive.errors import NoClosedForm, Refusal, Undecided
 from derive.estimates import Approximate
@@ -22,9 +22,10 @@ from derive.piecewise import sign_pattern
 from derive.polynomials import neatly
 from derive.regions import Partition, Region, advantage, contested
 from derive.roots import Root
-from derive.rules import BY_LEVEL, Bayes, Minimax, Typed
+from derive.rules import BY_LEVEL, Bayes, Minimax, NeymanPearson, Typed
 from derive.setting import Setting
 from derive.signs import ascending, compare, sign
+from derive.special import INFINITIES
 from derive.terms import split, total
 
 _LONGEST_PUT_IN, _LONGEST_SOLVED = 12, 60  # operations in a formula
@@ -78,11 +79,23 @@ class Sensitivity:
         try:
             if isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
                 raise NoClosedForm("the level moves too")
+            self._require_edges_apart()
             with near(self.here):
                 return [self._slope(*pair) for pair in pairwise(self.analysis.partition.merged)]
         except NoClosedForm:
             slopes = self.analysis.estimate("slope", self.question, "thresholds")
             return [Slope(threshold, slope) for threshold, slope in zip(thresholds, slopes)]
+
+    def _require_edges_apart(self) -> None:
+        """Where a moving edge meets another, each side has a formula of its own."""
+        with near(self.here):
+            pieces = [piece for model in self.varied.models for piece in model.pieces(self.analysis.x[0])]
+        ends = {end for piece in pieces for end in (piece.low, piece.high) if end not in INFINITIES}
+        if any(
+            (one - other).has(self.theta) and not sign((one - other).xreplace(self.here))
+            for one, other in combinations(ends, 2)
+        ):
+            raise NoClosedForm("two edges meet at this value")
 
     def _slope(self, left: Region, right: Region) -> Slope:
         """A crossing moves by the implicit function theorem; an edge moves as its own formula says."""
@@ -156,6 +169,7 @@ class Sensitivity:
             return self.analysis.partition.confusion(self.varied.models, len(self.varied.setting.loss))
         if not self.analysis.on_line or isinstance(self.analysis.rule, BY_LEVEL):
             raise NoClosedForm("the regions have no formula in the parameter")
+        self._require_edges_apart()
         step = self.theta - self.question.value
         ends = [-oo, *(_inert(slope.threshold) + _inert(slope.value) * step for slope in self.threshold_slopes), oo]
         regions = [
@@ -166,8 +180,16 @@ class Sensitivity:
 
     def flips(self, point: Sequence[Expr]) -> list[tuple[Expr, int, int]]:
         """The parameter's values at which the decision at a point changes, with the decisions below and above."""
-        if isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
-            return self._scanned(lambda analysis: analysis.decide(point)[0])
+        if not isinstance(self.analysis.rule, (Typed, *BY_LEVEL)):
+            try:
+                return self._solved_flips(point)
+            except Fork:
+                raise
+            except Undecided:  # the equation in the parameter is beyond root isolation
+                pass
+        return self._scanned(lambda analysis: analysis.decide(point)[0])
+
+    def _solved_flips(self, point: Sequence[Expr]) -> list[tuple[Expr, int, int]]:
         regions, theta = [], self.theta
         for low, high in pairwise([self.question.low, *self._edge_passes(point), self.question.high]):
             with near({theta: inner_point(low, high)}):
@@ -212,9 +234,14 @@ class Sensitivity:
 
     @cached_property
     def _moves_one_way(self) -> bool:
-        """With two classes and two decisions, a prior or a loss only raises or lowers the Bayes rule's level."""
+        """Whether each region only grows, or only shrinks, so that nothing changes twice."""
         setting = self.question.setting
-        return setting.is_binary and isinstance(setting.rule, Bayes) and not self.question.moves_models
+        if self.question.moves_models or not self._moves_rule:
+            return not self._moves_rule
+        if isinstance(setting.rule, Bayes):
+            # A loss counts against one decision; a prior favours one where there are just two, or no losses.
+            return setting.is_binary or setting.is_zero_one or setting.priors == self.analysis.setting.priors
+        return isinstance(setting.rule, NeymanPearson)
 
     def _scanned(self, state: Callable[[Analysis], int]) -> list[tuple[Expr, int, int]]:
         """Changes of state between the values of a grid over the parameter's range, each then pinned down."""
@@ -234,7 +261,9 @@ class Sensitivity:
                 return ends
             return states_at(values[: len(values) // 2 + 1]) | states_at(values[len(values) // 2 :])
 
-        places = sorted(_grid(question)) if self._moves_one_way else self._places(state)
+        places = _grid(question) if self._moves_one_way else self._places(state)
+        if not self._moves_one_way:
+            doubt("a change was sought between the values of a grid, so two changes close together could be missed")
         states = [(value, s) for value, s in states_at(places).items() if s is not None]
         changes = [(one, other) for one, other in pairwise(states) if one[1] != other[1]]
         return [
@@ -306,12 +335,13 @@ def _grid(question: WhatIf) -> list[Expr]:
     if not question.value.is_number:
         raise Refusal("this what-if question needs numbers for all symbols: set them under `values`")
     value = Rational(f"{to_float(question.value):.12g}")
-    factors = [Rational(3) ** power * Rational(101, 100) for power in (-25, -12, -6, -3, -2, -1, 0, 1, 2, 3, 6, 12, 25)]
+    factors = [Rational(3) ** power * Rational(101, 100) for power in (-25, -12, -6, 6, 12, 25)]
+    factors = sorted(factors + [Rational(f"{1.01 * 3 ** (third / 3):.3g}") for third in range(-9, 10)])
     if question.high.is_finite:
         return [value * each / (1 - value + value * each) for each in factors]
     if question.low.is_finite:
         return [(value or 1) * each for each in factors]
-    return sorted(value + side * (abs(value) or 1) * each for each in factors[3:] for side in (-1, 1))
+    return sorted(value + side * (abs(value) or 1) * each for each in factors[3::2] + factors[-1:] for side in (-1, 1))
 
 
 def _inert(value: Expr) -> Expr:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 from itertools import permutations
 
-from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, exp, log, minimal_polynomial, together
+from sympy import Dummy, Expr, Mul, Pow, S, Symbol, default_sort_key, exp, expand_log, log, minimal_polynomial, together
 
 from derive.balls import PRECISIONS, ball, to_float
 from derive.cases import Fork, current, doubt
@@ -135,6 +135,7 @@ def _sign_of_factor(part: Expr) -> int:
 
 @lru_cache(maxsize=4096)
 def _sign_by_assumptions(part: Expr, probabilities: tuple[Symbol, ...]) -> int | None:
+    part = expand_log(part) if part.has(log) else part
     odds = {symbol: Dummy(positive=True) for symbol in probabilities if part.has(symbol)}
     if odds:
         part = factored(part.xreplace({symbol: each / (1 + each) for symbol, each in odds.items()}))

@@ -4,7 +4,7 @@ Such mistakes happen where both densities are small. Draws are made there from t
 which are normal, or products, too. The class itself is among the proposals, so no region is left out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ class _NormalBridge:
 Bridges = dict[float, _ProductBridge | _NormalBridge]
 
 
-def _bridges(own: Model, rival: Model) -> Bridges:
+def between(own: Model, rival: Model) -> Bridges:
     if isinstance(own, MultiNormal) and isinstance(rival, MultiNormal):
         return {s: _NormalBridge(own, rival, s) for s in _SHARES}
     return {s: _ProductBridge(own, rival, s) for s in _SHARES}
@@ -111,15 +111,22 @@ def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges:
     return 2 * float(np.exp(logs).sum())  # twice, since tables only approximate a bridge
 
 
-def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: int) -> tuple[Array, Array, Array]:
-    """Under class k, each action's probability, its variance, and the most that one draw adds to it."""
-    rng, own = np.random.default_rng([seed, 1]), truth[k]
-    bridges = {j: _bridges(own, rival) for j, rival in enumerate(truth) if j != k}
-    proposals: list[Any] = [own, *(each for to in bridges.values() for each in to.values() if each.log_mass > -np.inf)]
+def draws(first: Sequence[Model], bridges: Iterable[Bridges], n: int, seed: int) -> tuple[Array, Array, int]:
+    """Equal shares of n draws from these classes and bridges, their log density as one mixture, and a share's size."""
+    rng = np.random.default_rng([seed, 1])
+    proposals: list[Any] = [*first, *(each for to in bridges for each in to.values() if each.log_mass > -np.inf)]
     count = n // len(proposals)
     x = np.concatenate([proposal.sample(rng, count) for proposal in proposals])
     logs = np.array([proposal.logpdf(x) for proposal in proposals])
-    weights = np.nan_to_num(len(logs) * np.exp(logs[0] - log_sum(logs)[0]))
+    return x, log_sum(logs)[0] - np.log(len(proposals)), count
+
+
+def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: int) -> tuple[Array, Array, Array]:
+    """Under class k, each action's probability, its variance, and the most that one draw adds to it."""
+    own = truth[k]
+    bridges = {j: between(own, rival) for j, rival in enumerate(truth) if j != k}
+    x, log_density, count = draws([own], bridges.values(), n, seed)
+    weights = np.nan_to_num(np.exp(own.logpdf(x) - log_density))
     shares = np.where(decider.decide(x) == np.arange(decider.actions)[:, None], weights, 0)
     largest = shares.max(1) / len(x)
     for r in np.flatnonzero(largest == 0).tolist():  # no draw met this decision

@@ -211,7 +211,7 @@ class Experiment(Pointwise):
         test = test or detection.solve(self._curve, balance)
         prior = float(1 / (1 + np.exp(-test.log_level) * balance.false_alarm / balance.miss))
         error = prior * ((1 - prior) * float(np.expm1(test.doubt)) + 8 * EPS)
-        return Estimate(prior, error, f"root bracketing on {test.confusion.method}")
+        return Estimate(prior, float(np.fmin(error, 1)), f"root bracketing on {test.confusion.method}")
 
     @quiet
     def decisions(self, points: Any) -> list[list[int]]:

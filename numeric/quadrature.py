@@ -18,6 +18,7 @@ from numeric.roots import bracketed
 Integrand = Callable[[Array, Array], tuple[Array, Array]]
 
 MAX_PANELS = 6000
+_AT_ONCE = 200
 
 
 def gauss(n: int) -> tuple[Array, Array]:
@@ -52,7 +53,11 @@ class Panels:
         return value, self.errors.sum(1) + 16 * EPS * np.abs(value) + FLOOR
 
 
-def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, Array, Array, Array]:
+def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, ...]:
+    """For each panel: the integral, the gap between the two rules, the rounding, and how rough the integrand is."""
+    if len(a) > _AT_ONCE:
+        parts = [_apply(f, a[i : i + _AT_ONCE], b[i : i + _AT_ONCE], soft) for i in range(0, len(a), _AT_ONCE)]
+        return tuple(np.concatenate(each, -1) for each in zip(*parts))
     width = (b - a)[:, None]
     x, log_dx = a[:, None] + width * _BOTH, np.repeat(np.log(width), len(_BOTH), 1)
     if len(soft):

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from numeric import lattice, sampling
+from numeric import bridging, lattice, sampling
 from numeric.decide import ratio_test
 from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.line import kinks_of, scan_points
@@ -64,8 +64,8 @@ class Atoms(Curve):
         real = ~np.isnan(values)
         self.values, groups = _grouped(values[real], noise[real])
         self.masses, self.errors = (np.array([np.bincount(groups, row[real]) for row in v]) for v in (masses, errors))
-        self.draws, self.sampled = draws, draws > 0
-        self.atoms = self.values[self.masses.max(0) * draws > 30] if draws else self.values
+        self.draws, self.sampled, self.counts = draws, draws > 0, np.bincount(groups)
+        self.atoms = self.values[self.counts > 30] if draws else self.values
         self.method = f"simulation, {draws} draws" if draws else "direct summation"
         both = np.pad([self.masses, self.errors], ((0, 0), (0, 0), (1, 1))).astype(np.longdouble)
         self._sums = np.array([both[..., :-1].cumsum(2), both[..., :0:-1].cumsum(2)[..., ::-1]], float)
@@ -89,6 +89,35 @@ class Atoms(Curve):
             variance = self.masses[1] @ (outranks - value) ** 2 + self.masses[0] @ (outranked - value) ** 2
             error = sampling.interval(variance, self.draws)
         return Estimate(value, float(error), self.method)
+
+
+class Bridged(Curve):
+    """From weighted draws of the classes and of the bridges between them, which reach tests with tiny error rates."""
+
+    sampled = True
+
+    def __init__(self, models: Sequence[Model], seed: int) -> None:
+        super().__init__(models)
+        bridges = [bridging.between(models[0], models[1])]
+        x, log_density, _ = bridging.draws(models, bridges, 2 * sampling.draws_for(models[0]), seed)
+        self.weights = np.nan_to_num(np.exp([model.logpdf(x) - log_density for model in models])) / len(x)
+        self.table = Atoms(models, x, self.weights, self.weights**2)
+        self.atoms = self.table.values[self.table.counts > 30]
+        # The heaviest draws beside a level tell how much a thinly sampled side may have missed.
+        self.heaviest = self.table.errors / np.maximum(self.table.masses, FLOOR)
+
+    def rates(self, levels: Array, ties_to: int = 0) -> Estimate:
+        found, n = self.table.rates(levels, ties_to), self.weights.shape[1]
+        cut = np.searchsorted(self.table.values, levels)
+        beside = np.clip(cut[:, None] + [-1, 0], 0, len(self.table.values) - 1)
+        heaviest = self.heaviest[:, beside].max(2).T[:, None]
+        error = sampling.SIGMAS * np.sqrt(np.maximum(found.error - found.value**2 / n, 0))
+        error += sampling.SIGMAS**2 * heaviest + FLOOR
+        # Of a class's two rates, the better known gives the other.
+        known = error[:, :1] <= error[:, 1:]
+        known = np.concatenate([known, ~known], 1)
+        value = np.clip(np.where(known, found.value, 1 - found.value[:, ::-1]), 0, 1)
+        return Estimate(value, np.where(known, error, error[:, ::-1] + EPS), "importance sampling")
 
 
 def sampled_curve(models: Sequence[Model], seed: int, n: int = 0) -> Atoms:
@@ -210,4 +239,4 @@ def curve(scorer: Scorer) -> Curve:
         return Atoms(models, grid.points, masses, errors + grid.omitted / len(grid.points))
     if scorer.deterministic(ratio_test(models, 0.0)):
         return Scored(scorer)
-    return sampled_curve(models, 5)
+    return Bridged(models, 5) if bridging.applies(models) else sampled_curve(models, 5)

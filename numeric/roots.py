@@ -11,7 +11,7 @@ Functions = Callable[[Array, Array], Array]
 
 _ZOOM = np.linspace(0, 1, 17)
 _PARTS, _DEPTH = 6, 10
-_ONWARD = np.array([1.0, -3, 3])  # the next value of a parabola
+_ONWARD = np.array([[0.0, 1], [-1, -3], [2, 3]])  # the next of three values, on a line and on a parabola
 
 
 def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance: Array | float = 0.0) -> Array:
@@ -72,11 +72,14 @@ def may_vanish(x: Array, values: Array, kinked: Array, ripple: float) -> Array:
 def _may_turn(values: Array) -> Array:
     """For each of equal steps: whether the slope changes sign beside it, or sinks so that it might between samples."""
     rises = np.diff(values)
-    rises = np.column_stack([rises[:, :3] @ _ONWARD[::-1], rises, rises[:, -3:] @ _ONWARD])
-    flips, size = np.diff(rises < 0), np.abs(rises)
-    before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
-    sinks = np.pad((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after)), ((0, 0), (1, 1)))
-    return flips[:, :-1] | flips[:, 1:] | sinks[:, :-2] | sinks[:, 1:-1] | sinks[:, 2:]
+    # Beyond each end the slope is continued in two ways, and either may show a turn.
+    first, last = ((inner @ _ONWARD).T[..., None] for inner in (rises[:, 2::-1], rises[:, -3:]))
+    rises = np.concatenate([first, [rises, rises], last], -1)
+    size = np.abs(rises)
+    before, here, after = size[..., :-2], size[..., 1:-1], size[..., 2:]
+    sinks = ((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after))).any(0)
+    flips = np.diff(rises < 0).any(0)
+    return flips[:, :-1] | flips[:, 1:] | _beside(sinks[:, :-1] | sinks[:, 1:])
 
 
 def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[Array, Array]:

@@ -168,7 +168,10 @@ class Slicer:
             return 4 * doubt
         which = self.decider.pair_number[cells.winner[edge - 1], cells.winner[edge]]
         step = 1e-7 * self.width + 16 * doubt
-        x = self._points(np.concatenate([base, base]), np.concatenate([t - step, t + step]))
+        # The slope is measured on the root's own side of a kink.
+        offsets = t[:, None] - self.kinks
+        centre = t + step * np.sign(np.where(np.abs(offsets) < step[:, None], offsets, 0).sum(1))
+        x = self._points(np.concatenate([base, base]), np.concatenate([centre - step, centre + step]))
         before, after = self.decider.plain(x, np.tile(which, 2)).reshape(2, -1)
         moved = self.decider.noise(self._points(base, t), which) * 2 * step / np.abs(after - before)
         room = np.minimum(cells.high[edge] - t, t - cells.low[edge - 1])

@@ -24,6 +24,7 @@ from derive.sensitivity import WhatIf
 from derive.setting import Setting
 from derive.special import Phi, Quantile
 from numeric import decide, families
+from numeric.differences import derivative
 from numeric.estimate import Array, Estimate, Inconclusive
 from numeric.experiment import Experiment
 from numeric.model import Model as NumericModel
@@ -193,10 +194,8 @@ def slope(question: WhatIf, quantity: str, again: bool = False) -> Estimate:
     if room == np.inf:  # a location moves on the scale of the classes' spread
         room = float(np.median(np.abs(np.diff(experiment(question.at(question.value)).probe_points(20), axis=0)))) or 1
     step = room * (3e-5 if again else 1e-4)
-    values = [measured(question.value + Rational(side * step)) for side in (-2, -1, 1, 2)]
-    wide, close = (values[3].value - values[0].value) / (4 * step), (values[2].value - values[1].value) / (2 * step)
-    error = np.abs(wide - close) + 2 * np.max([each.error for each in values], axis=0) / step
-    return Estimate((4 * close - wide) / 3, error, "finite differences")
+    values = [measured(question.value + Rational(side * step)) for side in range(-2, 3)]
+    return derivative(values, step)
 
 
 def symbols_in(thing: Any) -> set[Symbol]:

@@ -52,8 +52,10 @@ def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
         return
     check = against(claim, trial.level_again() if is_estimated(claim) else trial.level())
     if not (check.passed and check.sharp) and isinstance(witness.problem.rule, BY_LEVEL) and 0 < floats(claim) < np.inf:
-        odds = Rational(floats(claim))
-        check = _same_test(witness.setting.plain((odds / (1 + odds), 1 / (1 + odds))), trial, claim) or check
+        # Just below the level, if the test gives all of its ties to the second class.
+        levels = (Rational(floats(claim) * share) for share in (1, 1 - 1e-11))
+        tests = (_same_test(witness.setting.plain((t / (1 + t), 1 / (1 + t))), trial, claim) for t in levels)
+        check = next(filter(None, tests), check)
     yield check
 
 

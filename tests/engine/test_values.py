@@ -9,6 +9,7 @@ from mpmath import ncdf
 
 import derive
 import problems
+from problems.errors import InputError
 from tests.engine.exercises import OTHERS, PAIRS, normal, plane, problem, typed
 
 
@@ -235,3 +236,35 @@ def test_the_prior_at_which_a_region_vanishes_has_its_closed_form():
     (exact,) = problems.solve(table)["vanishing_values"].exact
     assert sympy.simplify(sympy.sympify(exact) - 1 / (1 + 2 * sympy.exp(sympy.Rational(2, 3)))) == 0
     assert "sqrt" not in exact
+
+
+def uniform(low, high):
+    return {"uniform": {"low": low, "high": high}}
+
+
+def test_there_is_no_slope_where_two_edges_meet():
+    # The error is zero up to this value, and grows in proportion beyond it.
+    table = problem(uniform(2, 4), uniform(0, 2), what_if={"parameter": "w2.high"}, ask=["error_slope"])
+    with pytest.raises(InputError, match="no derivative"):
+        problems.solve(table).json()
+
+
+def test_a_level_among_several_that_give_one_test():
+    table = problem(uniform(0, 4), uniform(2, 10), rule="neyman-pearson", false_alarm=0.5)
+    result = problems.solve(table)["likelihood_threshold"]
+    assert 0 <= result.value <= 0.5 and result.verified
+
+
+def test_a_region_that_vanishes_and_returns_is_found_and_called_a_search():
+    classes = {"gamma": {"shape": 2.7, "rate": 0.5}}, {"gamma": {"shape": 3, "rate": 3}}
+    question = {"parameter": "w2.rate", "vanishes": "w2"}
+    solution = problems.solve(problem(*classes, reject_cost=0.3, what_if=question, ask=["vanishing_values"]))
+
+    def peak(rate):
+        """The largest log ratio of the second density to the first, less that at which the posterior is 0.7."""
+        x = 0.3 / (rate - 0.5)
+        return mpmath.log(rate**3 / 2 * mpmath.gamma(2.7) / 0.5**2.7 * x**0.3 * 3 / 7) - 0.3
+
+    ends = [float(mpmath.findroot(peak, bracket, solver="anderson")) for bracket in ((0.5001, 0.55), (0.55, 2))]
+    assert solution["vanishing_values"].value == pytest.approx(ends, rel=1e-8)
+    assert solution.unproved

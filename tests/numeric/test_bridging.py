@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, optimize, stats
 
-from numeric.decide import Bayes
+from numeric.decide import Bayes, Minimax
 from numeric.experiment import Experiment
 from numeric.families import build
-from tests.numeric.models import normal, trial
+from tests.numeric.models import exponential, independent, normal, trial
 
 
 @pytest.mark.parametrize(("features", "ratio"), [(4, 30), (6, 300)])
@@ -39,3 +39,16 @@ def test_a_shared_covariance_needs_no_simulation_whatever_the_loss(within):
     means, loss = [[0, 0], [2, 1], [1, 3]], [[0, 2, 6], [4, 0, 3], [2, 6, 0]]
     plane = trial(*[normal(mean, np.eye(2)) for mean in means], loss=loss).confusion()
     within(trial(*[normal([*mean, 5, 1], np.eye(4)) for mean in means], loss=loss).confusion(), plane.value, 1e-9)
+
+
+@pytest.mark.parametrize(("features", "ratio"), [(3, 2), (5, 300)])
+def test_a_minimax_test_of_independent_exponentials(features, ratio):
+    def rates(t):
+        return stats.gamma.sf(t * ratio, features), stats.gamma.cdf(t, features)
+
+    threshold = optimize.brentq(lambda t: np.subtract(*rates(t)), 1e-3, 10)
+    experiment = trial(*[independent(*[exponential(rate)] * features) for rate in (ratio, 1)], rule=Minimax())
+    found, level = experiment.confusion()[[1, 0], [0, 1]], experiment.log_level()
+    assert (np.abs(found.value - rates(threshold)) <= found.error).all()
+    assert (found.error < 0.3 * found.value).all()
+    assert abs(level.value - ((ratio - 1) * threshold - features * np.log(ratio))) <= level.error

@@ -35,3 +35,13 @@ def test_a_steep_step_is_within_the_stated_error_however_noisy_the_integrand():
 
         value, error = integrate(step, np.array([0.0, 1.0]), np.empty(0)).total()
         assert abs(value[0] - (1 - place)) <= error[0]
+
+
+@quiet
+def test_a_low_peak_at_the_end_of_a_steep_rise():
+    def curve(x, _):
+        return 1e-5 - (x - 0.985) ** 2 * np.exp(5 * (0.985 - x))
+
+    a, b = np.zeros(1), np.ones(1)
+    _, roots = all_roots(curve, a, b, curve(a, 0), curve(b, 0))
+    assert sorted(roots) == pytest.approx([0.985 - 1e-5**0.5, 0.985 + 1e-5**0.5], abs=1e-4)
