@@ -16,7 +16,7 @@ from typing import Any
 from sympy import Add, And, Basic, Dummy, Expr, Gt, Not, Rational, S, exp, oo, radsimp, sqrt
 
 from derive import cells
-from derive.discriminants import Nearness, extended, log_density, log_quadric, log_ratio
+from derive.discriminants import Nearness, collected, extended, log_density, log_quadric, log_ratio
 from derive.errors import NoClosedForm, Refusal
 from derive.estimates import Estimator
 from derive.families import Normal
@@ -172,7 +172,7 @@ class Analysis:
             return And(*([] if own is None else [own]), *map(Not, earlier))
         rivals = [other for other in self.setting.actions if other != action]
         wins = [self.surfaces[action, other] if action < other else -self.surfaces[other, action] for other in rivals]
-        return And(*[Gt(each, 0, evaluate=False) for each in wins])
+        return And(*[Gt(collected(each, self.x), 0, evaluate=False) for each in wins])
 
     def decide(self, point: Sequence[Expr]) -> tuple[int, ...]:
         """The best decisions at a point."""

@@ -181,3 +181,9 @@ def _by_monomial(expression: Expr, x: tuple[Symbol, ...]) -> dict[Expr, Expr] | 
 def by_monomial(expression: Expr, x: Sequence[Symbol]) -> dict[Expr, Expr] | None:
     """A polynomial's coefficients, highest degree first; None for any other formula."""
     return _by_monomial(expression, tuple(x))
+
+
+def collected(expression: Expr, x: Sequence[Symbol]) -> Expr:
+    """A polynomial with one term for each monomial; any other formula as it is."""
+    found = by_monomial(expression, x)
+    return expression if found is None else Add(*[coefficient * monomial for monomial, coefficient in found.items()])

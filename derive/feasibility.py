@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from itertools import product
+from itertools import combinations, product
 
 from flint import arb, ctx
 from sympy import Add, Expr, Rational, S, Symbol, default_sort_key
@@ -17,7 +17,8 @@ Row = dict[Expr, Expr]  # a sum of terms that is positive, by their coefficients
 
 BITS = 128
 _MOST_ROWS = 300
-_STEPS = 120
+_STARTS, _STEPS, _MOST_SLANTS = 3, 120, 6
+_FINEST, _WIDEST = 1e-13, 1e30
 
 
 def bounds(kinds: Mapping[Symbol, str]) -> list[Expr]:
@@ -55,25 +56,34 @@ def impossible(positive: list[Expr]) -> bool:
 
 
 def search(target: Expr, positive: list[Expr], samples: list[Sample]) -> Sample | None:
-    """Values at which the target is positive too, by climbing it along each symbol from the best of the samples.
-
-    A step that gains grows and one that does not turns back shorter, so far and narrow places are both reached.
-    """
+    """Values at which the target is positive too, by climbing it from the most promising samples."""
     symbols = sorted(samples[0], key=default_sort_key)
     height, *conditions = (ball_function(each, symbols, BITS) for each in (target, *positive))
     linked = target.free_symbols.union(*(each.free_symbols for each in positive if each.has(*target.free_symbols)))
+    axes = [at for at, symbol in enumerate(symbols) if symbol in linked]
+    slants = [(one, other, side) for one, other in combinations(axes, 2) for side in (1, -1)]
+    # Along each symbol, and along two at once, which leads on beside a slanting edge of the case.
+    directions = [{at: 1} for at in axes] + [{one: 1, other: side} for one, other, side in slants[:_MOST_SLANTS]]
+
+    def climbed(here: list[arb]) -> list[arb] | None:
+        """A step that gains grows and one that does not turns back shorter, so far and narrow places are reached."""
+        best, units, steps = height(*here), [float(value) or 1.0 for value in here], [1 / 3] * len(directions)
+        for _, way in product(range(_STEPS), range(len(directions))):
+            there = list(here)
+            for at, side in directions[way].items():
+                there[at] = arb(float(here[at]) + side * steps[way] * units[at])
+            value = height(*there) if _FINEST < abs(steps[way]) < _WIDEST else arb.nan()
+            if value.is_finite() and value.mid() >= best.mid() and all(each(*there) > 0 for each in conditions):
+                here, best, steps[way] = there, value, 3 * steps[way]
+                if best > 0:
+                    return here
+            else:
+                steps[way] /= -math.sqrt(5)
+        return None
+
     with ctx.workprec(BITS):
-        starts = [[ball(sample[symbol], BITS) for symbol in symbols] for sample in samples[::10]]
-        here = max(starts, key=lambda point: float(height(*point)))
-        best, steps = height(*here), [(float(value) or 1.0) / 3 for value in here]
-        for _, at in product(range(_STEPS), [at for at, symbol in enumerate(symbols) if symbol in linked]):
-            moved = float(here[at]) + steps[at]
-            there = [*here[:at], arb(moved), *here[at + 1 :]]
-            if abs(moved) < 1e30 and (value := height(*there)).mid() >= best.mid():
-                if value.is_finite() and all(condition(*there) > 0 for condition in conditions):
-                    here, best, steps[at] = there, value, 3 * steps[at]
-                    if best > 0:
-                        return {symbol: Rational(float(each)) for symbol, each in zip(symbols, here)}
-                    continue
-            steps[at] /= -math.sqrt(5)
-    return None
+        points = [[ball(sample[symbol], BITS) for symbol in symbols] for sample in samples]
+        groups = [points[first::_STARTS] for first in range(min(_STARTS, len(points)))]
+        starts = (max(group, key=lambda point: float(height(*point))) for group in groups)
+        found = next(filter(None, map(climbed, starts)), None)
+    return None if found is None else {symbol: Rational(float(each)) for symbol, each in zip(symbols, found)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sympy import Add, Dummy, Expr, Mul, Poly, Pow, Rational, S, Symbol, log, oo, sqrt, sqrtdenest, together
 
@@ -34,6 +35,7 @@ def trimmed(numbers: Sequence[Expr]) -> list[Expr]:
     return numbers
 
 
+@lru_cache(maxsize=1024)
 def neatly(value: Expr) -> Expr:
     """The shorter of the factored and the multiplied-out form."""
     opened = joined(multiplied_out(value))

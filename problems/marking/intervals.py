@@ -23,6 +23,7 @@ from problems.read.expression import Node
 from problems.read.expression_tokens import fault
 
 _MOST_ROOTS = 12
+_MOST_LISTED = 400
 _TIE = "Where decisions tie, any of them is as good."
 _OPEN_TIE = "Where decisions tie, one of them must still be taken."
 End = Any  # a Value, or one of our own numbers as a ball
@@ -206,6 +207,9 @@ class Counts:
     def __init__(self, conditions: dict[int, Node], scope: Scope) -> None:
         self.conditions, self.scope = conditions, scope
         self.cuts = [cut.value for pair in _links(conditions) for cut in _cuts(*pair, scope)]
+        # A formula may touch zero at a count without turning there.
+        if any(each.kind != "name" and mentions(each, scope.features) for pair in _links(conditions) for each in pair):
+            self.cuts += map(arb, range(1, _MOST_LISTED, 4))
 
     def _end(self, end: Any) -> arb:
         return arb(self.scope.words[end]) if isinstance(end, str) else self.scope.true(end)
@@ -216,7 +220,9 @@ class Counts:
         marks = [each for each in (*self.cuts, *itertools.chain(*ends)) if each.is_finite()]
         values = [*itertools.chain(*ends), *(each.mid().floor() + step for each in marks for step in (-1, 0, 1, 2))]
         listed = [value for model in scope.models for value in model.outcomes() or ()]
-        values += map(scope.true, listed if len(listed) < 400 or not all(each.is_Integer for each in listed) else ())
+        values += map(
+            scope.true, listed if len(listed) < _MOST_LISTED or not all(each.is_Integer for each in listed) else ()
+        )
         match = RIGHT
         for value in values:
             regions = [each for each, (low, high) in zip(truth, ends) if not (value < low or value > high)]

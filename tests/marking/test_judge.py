@@ -256,3 +256,11 @@ def test_a_bad_answers_file(tmp_path, capsys, answers, words):
     assert status == 2
     assert "answers.toml" in said
     assert words in said
+
+
+@pytest.mark.parametrize(("hole", "verdict"), [("40", "incorrect"), ("40.5", "correct")])
+def test_a_region_of_counts_that_leaves_one_out(hole, verdict):
+    # The second class wins from 3/ln(5/2) = 3.27 on.
+    solution = problems.solve({"class": [{"poisson": {"rate": 2}}, {"poisson": {"rate": 5}}]})
+    answer = {"w1": "x <= 3", "w2": f"x > 3 and (x - {hole})^2 > 0"}
+    assert solution.check({"regions": answer})["regions"].verdict == verdict

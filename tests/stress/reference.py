@@ -122,7 +122,7 @@ def on_line(case, level, claimed):
         confusion[r] += [float(law.mass(a, b)) for law in case.classes]
     doubts = [(x, 10 * grain(x) + (x in vague) * 100 * TIE * width) for x, _ in starts[1:-1]]
     blur = [sum(law.mass(x - doubt, x + doubt) for x, doubt in doubts) for law in case.classes]
-    places = [float(t) if abs(t) > 10 * grain(0) else 0.0 for t in thresholds]
+    places = [float(t) if abs(t) > 10 * grain(0) + (t in vague) * 100 * TIE * width else 0.0 for t in thresholds]
     return Found(confusion, 1e-9 * confusion + np.array(blur, float) + 1e-300, places)
 
 
