@@ -22,7 +22,7 @@ from derive.terms import Term, Terms, derivative, value_at
 
 BITS = 192
 MOST_BOXES = 30_000
-_NARROWEST = 2.0**-70
+_NARROWEST, _WIDE = 2.0**-70, 2.0**40
 _OFF_CENTRE = (0.4937, 0.4271, 0.5713)  # tidy roots lie at tidy places; cut beside them
 
 
@@ -84,6 +84,12 @@ def _powers_into_exponent(term: Term, x: Symbol) -> Term:
     return Term(rest, term.exponent + Add(*[part.exp * log(x) for part in awkward]))
 
 
+def _between(left: arb, right: arb, share: float) -> arb:
+    """A box that spans many powers of ten is cut in proportion."""
+    wide = right / left > _WIDE or left / right > _WIDE
+    return (left * (right / left) ** share if wide else left + (right - left) * share).mid()
+
+
 def _brackets(function: Scaled, whole: tuple[arb, arb, int, int]) -> list[tuple[arb, arb, int]]:
     found: list[tuple[arb, arb, int]] = []
     boxes = [whole]
@@ -95,9 +101,9 @@ def _brackets(function: Scaled, whole: tuple[arb, arb, int, int]) -> list[tuple[
         if value > 0 or value < 0:
             continue
         if not (slope > 0 or slope < 0):
-            cuts = ((left + (right - left) * share).mid() for share in _OFF_CENTRE)
+            cuts = (_between(left, right, share) for share in _OFF_CENTRE)
             cut, there = next(((cut, s) for cut in cuts if (s := function.sign_at(cut))), (left, 0))
-            if there and right - left > _NARROWEST * (abs(cut) + _NARROWEST):
+            if there and right - left > _NARROWEST * (abs(cut) + _NARROWEST * (not left * right > 0)):
                 boxes += [(cut, right, there, after), (left, cut, before, there)]
                 continue
             if not _touches(function, left, right):

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 from sympy import Expr, Function, S, exp, pi, sqrt
 
+from derive import sympy_faults  # noqa: F401
 from derive.roots import as_float
 
 # Asking SymPy whether a long number is infinite makes it evaluate the number.

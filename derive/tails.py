@@ -61,7 +61,10 @@ class Tail:
         parts = [self.order(argument) for argument in expression.args]
         if expression.is_Add:
             power, log_power = max(part.growth for part in parts)
-            shares = [p.multiple * self._fading(p.power - power, p.log_power - log_power) for p in parts]
+            alike: dict[tuple[Fraction | int, ...], arb] = {}  # added first, so that what cancels does so
+            for part in parts:
+                alike[part.growth] = alike.get(part.growth, 0) + part.multiple
+            shares = [each * self._fading(own - power, own_log - log_power) for (own, own_log), each in alike.items()]
             return _order(power, log_power, sum(shares, arb(0)))
         if expression.is_Mul:
             multiple = math.prod((part.multiple for part in parts), start=arb(1))

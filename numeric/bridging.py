@@ -5,7 +5,6 @@ which are normal, or products, too. The class itself is among the proposals, so 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -15,14 +14,14 @@ from numeric.estimate import Array
 from numeric.model import Model, MultiNormal, is_product, log_sum
 from numeric.survey import meeting
 
-_SHARES = (0.15, 0.35, 0.5, 0.65, 0.85, 1.0)
+_SHARES = np.array([0.15, 0.35, 0.5, 0.65, 0.85, 1.0])
 _SPLITS = 24
 
 
 class _Table:
-    """One feature's proposal: a probability for each value, or for each of many short intervals."""
+    """One feature's bridges: for each s, a probability for each value, or for each of many short intervals."""
 
-    def __init__(self, own: Model, rival: Model, s: float) -> None:
+    def __init__(self, own: Model, rival: Model) -> None:
         self.discrete = own.discrete
         if self.discrete:
             self.starts = own.atoms()
@@ -32,61 +31,59 @@ class _Table:
             edges = np.unique(np.linspace(marks[:-1], marks[1:], _SPLITS + 1))
             self.starts, self.widths = edges[:-1], np.diff(edges)
             centres = self.starts + self.widths / 2
-        first = own.logpdf(centres)
-        logs = np.where(first > -np.inf, (1 - s) * first + s * rival.logpdf(centres), -np.inf) + np.log(self.widths)
-        logs = np.where(logs < np.inf, logs, -np.inf)
-        self.log_mass = float(log_sum(logs)[0]) if np.isfinite(logs).any() else -np.inf
-        self.chances = np.exp(logs - self.log_mass)
+        first, s = own.logpdf(centres), _SHARES[:, None]
+        logs = (1 - s) * first + s * rival.logpdf(centres)
+        logs = np.where((first > -np.inf) & (logs < np.inf), logs, -np.inf)
+        self.log_masses = log_sum((logs + np.log(self.widths)).T)[0]
+        self.logs = np.vstack([logs.T - self.log_masses, np.full(len(_SHARES), -np.inf)])  # the last row is outside
 
     def sample(self, rng: np.random.Generator, n: int) -> Array:
-        cells = rng.choice(len(self.chances), n, p=self.chances / self.chances.sum())
-        return self.starts[cells] + (0 if self.discrete else self.widths[cells] * rng.random(n))
+        chances = np.exp(self.logs[:-1].T) * self.widths
+        cells = np.concatenate([rng.choice(len(each), n, p=each / each.sum()) for each in chances])
+        return self.starts[cells] + (0 if self.discrete else self.widths[cells] * rng.random(len(cells)))
 
     def logpdf(self, x: Array) -> Array:
-        cells = np.clip(np.searchsorted(self.starts, x, "right") - 1, 0, None)
-        inside = (
-            (x == self.starts[cells])
-            if self.discrete
-            else (x >= self.starts[0]) & (x <= self.starts[cells] + self.widths[cells])
-        )
-        return np.where(inside, np.log(self.chances[cells] / self.widths[cells]), -np.inf)
+        cells = np.searchsorted(self.starts, x, "right") - 1
+        inside = x <= self.starts[cells] + (0 if self.discrete else self.widths[cells])
+        return self.logs[np.where(inside, cells, -1)]
 
 
-class _ProductBridge:
-    def __init__(self, own: Model, rival: Model, s: float) -> None:
-        self.tables = [_Table(*pair, s) for pair in zip(own.axes, rival.axes)]
-        self.log_mass = sum(table.log_mass for table in self.tables)
+class _Products:
+    def __init__(self, own: Model, rival: Model) -> None:
+        pairs = list(zip(own.axes, rival.axes))
+        tables = {pair: _Table(*pair) for pair in set(pairs)}
+        self.tables = [tables[pair] for pair in pairs]
+        self.log_masses = np.sum([table.log_masses for table in self.tables], 0)
 
     def sample(self, rng: np.random.Generator, n: int) -> Array:
         return np.transpose([table.sample(rng, n) for table in self.tables])
 
     def logpdf(self, x: Array) -> Array:
-        return np.sum([table.logpdf(column) for table, column in zip(self.tables, x.T)], 0)
+        return np.transpose(sum(table.logpdf(column) for table, column in zip(self.tables, x.T)))
 
 
-class _NormalBridge:
-    def __init__(self, own: MultiNormal, rival: MultiNormal, s: float) -> None:
-        self.mean, self.root = meeting(own, rival, (1 - s, s))
-        self.whitener = linalg.solve_triangular(self.root, np.eye(own.dimension))
-        self.log_peak = -np.log(np.abs(self.root.diagonal()) * np.sqrt(2 * np.pi)).sum()
-        there = self.mean[None]
-        self.log_mass = float((1 - s) * own.logpdf(there)[0] + s * rival.logpdf(there)[0] - self.log_peak)
+class _Normals:
+    def __init__(self, own: MultiNormal, rival: MultiNormal) -> None:
+        self.means, self.roots = map(np.array, zip(*(meeting(own, rival, (1 - s, s)) for s in _SHARES)))
+        self.log_peaks = -np.log(np.abs(self.roots.diagonal(0, 1, 2)) * np.sqrt(2 * np.pi)).sum(1)
+        self.log_masses = (1 - _SHARES) * own.logpdf(self.means) + _SHARES * rival.logpdf(self.means) - self.log_peaks
 
     def sample(self, rng: np.random.Generator, n: int) -> Array:
-        return self.mean + rng.standard_normal((n, len(self.mean))) @ self.root.T
+        z = rng.standard_normal((len(_SHARES), n, self.means.shape[1]))
+        return np.concatenate(self.means[:, None] + z @ self.roots.mT)
 
     def logpdf(self, x: Array) -> Array:
-        z = (x - self.mean) @ self.whitener.T
-        return self.log_peak - 0.5 * np.einsum("ij,ij->i", z, z)
+        scores = (linalg.solve_triangular(root, (x - mean).T) for mean, root in zip(self.means, self.roots))
+        return self.log_peaks[:, None] - 0.5 * np.array([np.einsum("ij,ij->j", z, z) for z in scores])
 
 
-Bridges = dict[float, _ProductBridge | _NormalBridge]
+# Between two classes, one for each s: their masses, n draws from each, and a row of log densities for each.
+Bridges = _Products | _Normals
 
 
 def between(own: Model, rival: Model) -> Bridges:
-    if isinstance(own, MultiNormal) and isinstance(rival, MultiNormal):
-        return {s: _NormalBridge(own, rival, s) for s in _SHARES}
-    return {s: _ProductBridge(own, rival, s) for s in _SHARES}
+    normal = isinstance(own, MultiNormal) and isinstance(rival, MultiNormal)
+    return _Normals(own, rival) if normal else _Products(own, rival)  # type: ignore[arg-type]
 
 
 def applies(truth: Sequence[Model]) -> bool:
@@ -107,18 +104,19 @@ def _heaviest(decider: Decider, truth: Sequence[Model], k: int, r: int, bridges:
         return np.inf
     rivals = np.flatnonzero(favour > -np.inf)
     odds = favour + np.log(len(rivals)) - against[k]
-    logs = [min(s * odds[j] + bridge.log_mass for s, bridge in bridges[j].items()) for j in rivals.tolist()]
+    logs = [(_SHARES * odds[j] + bridges[j].log_masses).min() for j in rivals.tolist()]
     return 2 * float(np.exp(logs).sum())  # twice, since tables only approximate a bridge
 
 
 def draws(first: Sequence[Model], bridges: Iterable[Bridges], n: int, seed: int) -> tuple[Array, Array, int]:
     """Equal shares of n draws from these classes and bridges, their log density as one mixture, and a share's size."""
     rng = np.random.default_rng([seed, 1])
-    proposals: list[Any] = [*first, *(each for to in bridges for each in to.values() if each.log_mass > -np.inf)]
-    count = n // len(proposals)
+    live = [each for each in bridges if np.isfinite(each.log_masses).all()]  # else the supports do not meet
+    count = n // (len(first) + len(_SHARES) * len(live))
+    proposals: list[Model | Bridges] = [*first, *live]
     x = np.concatenate([proposal.sample(rng, count) for proposal in proposals])
-    logs = np.array([proposal.logpdf(x) for proposal in proposals])
-    return x, log_sum(logs)[0] - np.log(len(proposals)), count
+    logs = np.vstack([proposal.logpdf(x) for proposal in proposals])
+    return x, log_sum(logs)[0] - np.log(len(logs)), count
 
 
 def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: int) -> tuple[Array, Array, Array]:

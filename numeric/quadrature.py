@@ -144,6 +144,23 @@ def integrate(
     return Panels(a[order], b[order], values[:, order], errors[:, order])
 
 
+def unseen_beside(f: Integrand, panels: Panels, edges: Array, doubts: Array) -> Array:
+    """What may lie between an edge, known to within its doubt, and the first node. The integrand must be finite there.
+
+    Its value at the edge is compared with what the first nodes lead one to expect.
+    """
+    left, right = (np.searchsorted(ends, edges).clip(0, len(ends) - 1) for ends in (panels.high, panels.low))
+    widths = (panels.high - panels.low)[np.append(left, right)]
+    reach, inset = widths * NODES[0] ** 2, 4 * np.tile(doubts, 2)
+    keep = reach > 10 * inset
+    if not keep.any():
+        return np.zeros(())
+    x, side, reach, inset = np.tile(edges, 2)[keep], np.repeat([-1, 1], len(edges))[keep], reach[keep], inset[keep]
+    t = np.sqrt(inset / reach) + np.arange(5)[:, None]
+    values = f((x + side * reach * t**2).ravel(), np.tile(np.log(reach), 5))[0]
+    return np.nan_to_num(np.abs(np.diff(values.reshape(*values.shape[:-1], 5, -1), 4, -2))).sum((-2, -1))
+
+
 class Cumulative:
     """A density cut into panels on each of which one Gauss rule is accurate, so that any interval's mass is cheap."""
 

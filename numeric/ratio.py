@@ -9,7 +9,7 @@ from numeric import bridging, lattice, sampling
 from numeric.decide import ratio_test
 from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.line import kinks_of, scan_points
-from numeric.model import Model, beside
+from numeric.model import Model
 from numeric.quadform import difference_tail
 from numeric.quadrature import integrate
 from numeric.roots import bracketed, lowest
@@ -133,7 +133,9 @@ class OnLine(Curve):
         super().__init__(models)
         kinks = kinks_of(models)
         ends = [end for model in models for _, part in model.parts() for end in part.cumulative.cuts[[0, -1]]]
-        x = np.setdiff1d(scan_points(models), beside(kinks))
+        x = scan_points(models)
+        # A cell needs room for a float inside each of its ends.
+        x = x[(np.abs(x[:, None] - kinks) > np.maximum(8 * EPS * np.abs(kinks), 1e-300)).all(1)]
         x = np.unique(np.concatenate([x[(x > min(ends)) & (x < max(ends))], ends, kinks]))
         values, noise = log_ratio(models, x)
         steps = np.diff(values)

@@ -77,9 +77,9 @@ def _may_turn(values: Array) -> Array:
     rises = np.concatenate([first, [rises, rises], last], -1)
     size = np.abs(rises)
     before, here, after = size[..., :-2], size[..., 1:-1], size[..., 2:]
-    sinks = ((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after))).any(0)
-    flips = np.diff(rises < 0).any(0)
-    return flips[:, :-1] | flips[:, 1:] | _beside(sinks[:, :-1] | sinks[:, 1:])
+    sinks = (here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after))
+    flips = np.diff(rises < 0)
+    return np.logical_or(*(flips[..., :-1] | flips[..., 1:] | _beside(sinks[..., :-1] | sinks[..., 1:])))
 
 
 def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[Array, Array]:

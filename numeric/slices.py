@@ -17,7 +17,7 @@ from numeric.decide import Decider, Weighted, zero_one
 from numeric.estimate import EPS, FLOOR, Array, Estimate
 from numeric.line import kinks_of
 from numeric.model import Independent, Model, MultiNormal, beside
-from numeric.quadrature import integrate
+from numeric.quadrature import integrate, unseen_beside
 from numeric.roots import all_roots, may_vanish, spaced
 from numeric.survey import outer_cuts
 
@@ -252,19 +252,17 @@ def over_plane(
         if beside_edge.any():
             edges = np.union1d(edges, locate(cuts[:-1][beside_edge], cuts[1:][beside_edge]))
             cuts = np.union1d(cuts, np.append(edges, (edges[1:] + edges[:-1]) / 2))
-    value, error = integrate(
-        integrand, cuts, edges, tolerance=1e-12, locate=locate, max_panels=len(cuts) + 1500
-    ).total()
-    shape = (decider.actions, len(truth))
-    value, error, edges = value.reshape(shape), error.reshape(shape), np.concatenate(known)
-    if len(edges):
-        # A boundary that runs along the slices shows only here, as a jump whose place is in doubt.
+    panels = integrate(integrand, cuts, edges, tolerance=1e-12, locate=locate, max_panels=len(cuts) + 1500)
+    value, error = (each.reshape(decider.actions, len(truth)) for each in panels.total())
+    if len(edges := np.concatenate(known)):
         width = max(model.axes[outer].bulk[1] for model in truth)
         found = ~np.isin(edges, kinks_of([model.axes[outer] for model in truth]))
         doubt = 4 * EPS * np.abs(edges) + found * width * (1e-13 + 4 * max(model.noise for model in truth))
+        # A boundary that runs along the slices shows only here, as a jump whose place is in doubt.
         ends = beside(edges) + np.append(-doubt, doubt)
-        sides = integrand(ends, np.log(np.tile(doubt, 2)))[0].reshape(*shape, 2, -1)
+        sides = integrand(ends, np.log(np.tile(doubt, 2)))[0].reshape(*value.shape, 2, -1)
         error += np.nan_to_num(np.abs(sides[..., 0, :] - sides[..., 1, :])).sum(-1)
+        error += unseen_beside(integrand, panels, edges[found], doubt[found])
     for k, model in enumerate(truth):
         if not isinstance(model, MultiNormal):
             error[:, k] += model.axes[outer].mass(np.array([-np.inf, cuts[-1]]), np.array([cuts[0], np.inf]))[0].sum()

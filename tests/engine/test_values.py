@@ -268,3 +268,26 @@ def test_a_region_that_vanishes_and_returns_is_found_and_called_a_search():
     ends = [float(mpmath.findroot(peak, bracket, solver="anderson")) for bracket in ((0.5001, 0.55), (0.55, 2))]
     assert solution["vanishing_values"].value == pytest.approx(ends, rel=1e-8)
     assert solution.unproved
+
+
+@pytest.mark.parametrize("square", [2075101084938775742466429938209, 7**701 + 29], ids=["square", "huge"])
+def test_the_root_of_a_long_variance(square):
+    models = [derive.Normal(mean, sympy.Rational(square, 10 ** len(str(square)))) for mean in (0, 1)]
+    error = derive.Analysis(derive.Setting.of(models)).error
+    assert float(error) == pytest.approx(float(ncdf(-0.5 / mpmath.sqrt(f"0.{square}"))), rel=1e-12)
+
+
+def test_gamma_densities_of_near_shapes_cross_far_below_any_scale():
+    shapes, rates = (3.04, 3.06, 5), (0.35, 0.38, 0.86)
+    classes = [{"gamma": {"shape": shape, "rate": rate}} for shape, rate in zip(shapes, rates)]
+    solution = problems.solve(problem(*classes, loss=[[0, 6, 5], [1, 0, 2], [3, 6, 0]], ask=["thresholds"]))
+    # So near zero only the first two powers of x count, and f₁ = 6 f₂.
+    first, second, _ = (rate**shape / mpmath.gamma(shape) for shape, rate in zip(shapes, rates))
+    assert solution["thresholds"].value[0] == pytest.approx(float((first / second / 6) ** 50), rel=1e-9, abs=0)
+    assert solution["thresholds"].verified and not solution.unproved
+
+
+@pytest.mark.parametrize("keys", [{"rule": "minimax"}, {"ask": ["roc"]}])
+def test_supports_that_touch_where_one_density_is_zero(keys):
+    solution = problems.solve(problem(typed((2, 5, "k (x - 2)")), typed((-2, 2, "k (x + 2)")), **keys))
+    assert solution["error"].value == 0 and not solution.failed

@@ -101,6 +101,8 @@ def on_line(case, level, claimed):
         if b - a < grain(middle):
             return [(middle, right)]
         between = choose(middle)
+        if between == UNKNOWN and None in (left, right):  # just inside the edge of the supports
+            return [((min if left is None else max)(kink for kink in kinks if a <= kink <= b), right)]
         if between == UNKNOWN:
             vague.append(middle)
             return [(middle, right)]

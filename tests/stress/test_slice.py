@@ -25,6 +25,7 @@ HARD_TO_CHECK = {
     "a randomization of 1e-19": 101089,
     "the nearest mean, with features of unlike scales": 301927,
     "the nearest mean, beside a nearly singular class": 304932,
+    "a layer beside a junction, thinner than a quadrature's first node": 401340,
     "two tails that merge": 103134,
     "two classes with one mean": 101024,
 }
