@@ -34,7 +34,7 @@ from derive.multivariate import (
     difference,
     neat,
 )
-from derive.operating import OperatingPoint, level_gains, operating_point
+from derive.operating import OperatingPoint, level_gains, operating_point, side_of_level, tie_levels
 from derive.piecewise import sign_pattern
 from derive.quadrics import Quadric, sides
 from derive.regions import Partition, Region, contested, line_partition, margins, typed_decision, typed_partition
@@ -184,6 +184,14 @@ class Analysis:
         best = self._best(self.gains, point)
         share = self.operating_point.share if isinstance(self.rule, BY_LEVEL) else None
         return (int(share),) if len(best) > 1 and share in (0, 1) else best
+
+    def first_choice(self, point: Sequence[Expr]) -> int:
+        """The first of `decide`, without a search for the level of a test where that can be spared."""
+        if self.on_line and isinstance(self.rule, BY_LEVEL) and not tie_levels(self.setting.basis.models, self.x[0]):
+            side = side_of_level(self.setting.basis, point[0], lambda level: self._partition(level_gains(level)))
+            if side is not None:
+                return side
+        return self.decide(point)[0]
 
     def _best(self, gains: Rows, point: Sequence[Expr]) -> tuple[int, ...]:
         if isinstance(self.rule, Typed):

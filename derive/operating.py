@@ -9,7 +9,7 @@ from functools import cache
 
 from sympy import Dummy, Expr, Integer, Rational, S, Symbol, exp, oo
 
-from derive.balls import ball, to_float
+from derive.balls import ball, opaque, to_float
 from derive.cases import near
 from derive.cells import MOST_CELLS, grid, listed_values
 from derive.crossings import crossing
@@ -179,6 +179,15 @@ def operating_point(setting: Setting, partition_at: Callable[[Expr], Partition])
     return _between_ties(setting, partition_at, levels[low], levels[high])
 
 
+def side_of_level(setting: Setting, point: Expr, partition_at: Callable[[Expr], Partition]) -> int | None:
+    """The decision at a point, from the one test whose level is the ratio there. No level may have probability."""
+    first, second = (model.density([point]) for model in setting.models)
+    if first == 0 or second == 0:
+        return None
+    partition = partition_at(opaque(second / first))
+    return {1: 0, -1: 1}.get(sign(excess(setting, *rates(partition, setting.models))))
+
+
 def _between_ties(setting: Setting, partition_at: Callable[[Expr], Partition], low: Expr, high: Expr) -> OperatingPoint:
     """Here the excess is continuous in the level. Floats steer the search; exact signs on both sides confirm it."""
     from scipy.optimize import brentq
@@ -187,7 +196,7 @@ def _between_ties(setting: Setting, partition_at: Callable[[Expr], Partition], l
     def trial(log_level: float) -> tuple[Partition, Expr]:
         partition = partition_at(exp(Rational(log_level)))
         gap = excess(setting, *rates(partition, setting.models))
-        if gap.free_symbols:
+        if any(each.free_symbols for each in (gap, *partition.thresholds)):
             raise Refusal("this test has no closed form, so its symbols need numbers: set them under `values`")
         return partition, gap
 

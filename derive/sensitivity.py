@@ -187,7 +187,7 @@ class Sensitivity:
                 raise
             except Undecided:  # the equation in the parameter is beyond root isolation
                 pass
-        return self._scanned(lambda analysis: analysis.decide(point)[0])
+        return self._scanned(lambda analysis: analysis.first_choice(point))
 
     def _solved_flips(self, point: Sequence[Expr]) -> list[tuple[Expr, int, int]]:
         regions, theta = [], self.theta

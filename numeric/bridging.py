@@ -16,6 +16,7 @@ from numeric.survey import meeting
 
 _SHARES = np.array([0.15, 0.35, 0.5, 0.65, 0.85, 1.0])
 _SPLITS = 24
+_FEWEST = 50
 
 
 class _Table:
@@ -126,7 +127,8 @@ def decisions(decider: Decider, truth: Sequence[Model], k: int, n: int, seed: in
     x, log_density, count = draws([own], bridges.values(), n, seed)
     weights = np.nan_to_num(np.exp(own.logpdf(x) - log_density))
     shares = np.where(decider.decide(x) == np.arange(decider.actions)[:, None], weights, 0)
-    largest = shares.max(1) / len(x)
-    for r in np.flatnonzero(largest == 0).tolist():  # no draw met this decision
-        largest[r] = _heaviest(decider, truth, k, r, bridges) / count
+    largest = np.array([_heaviest(decider, truth, k, r, bridges) for r in range(decider.actions)]) / count
+    # With no bound, the draws must speak for themselves, which a few heavy ones cannot.
+    many = shares.sum(1) > _FEWEST * shares.max(1)
+    largest = np.where(many & np.isinf(largest), shares.max(1) / len(x), largest)
     return shares.mean(1), shares.var(1) / len(x), largest

@@ -81,6 +81,8 @@ def _check_vanishing(witness: Witness, claim: Any) -> Iterator[Check]:
     def chosen(trial: Experiment) -> bool:
         if problem.dimension == 1 and not problem.models[0].discrete:
             return action in trial.regions()[1] or -1 in trial.regions()[1]
+        if problem.dimension == 1:
+            return any(winner in (action, -1) for _, _, winner in trial.runs())
         return bool(np.asarray(trial.confusion().value)[action].any())
 
     return _changes(witness, claim, chosen, "regions on both sides of each value")

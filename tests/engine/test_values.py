@@ -270,7 +270,7 @@ def test_a_region_that_vanishes_and_returns_is_found_and_called_a_search():
     assert solution.unproved
 
 
-@pytest.mark.parametrize("square", [2075101084938775742466429938209, 7**701 + 29], ids=["square", "huge"])
+@pytest.mark.parametrize("square", [2075101084938775742466429938209, 3 * (7**401 + 1) ** 2], ids=["square", "huge"])
 def test_the_root_of_a_long_variance(square):
     models = [derive.Normal(mean, sympy.Rational(square, 10 ** len(str(square)))) for mean in (0, 1)]
     error = derive.Analysis(derive.Setting.of(models)).error
@@ -291,3 +291,11 @@ def test_gamma_densities_of_near_shapes_cross_far_below_any_scale():
 def test_supports_that_touch_where_one_density_is_zero(keys):
     solution = problems.solve(problem(typed((2, 5, "k (x - 2)")), typed((-2, 2, "k (x + 2)")), **keys))
     assert solution["error"].value == 0 and not solution.failed
+
+
+def test_a_flip_under_a_neyman_pearson_test():
+    # The threshold is Φ⁻¹(0.95) beyond the first mean, wherever that lies below the second.
+    question = {"parameter": "w1.mean", "point": 2}
+    table = problem(normal(0, 1), normal(30, 1), rule="neyman-pearson", false_alarm=0.05, what_if=question)
+    flips = problems.solve(table)["flip_values"]
+    assert flips.value[0] == pytest.approx(2 - 1.6448536269514722, abs=1e-10) and flips.verified

@@ -47,3 +47,11 @@ def test_a_hard_problem_is_verified_and_agrees_with_brute_force(name):
 def test_two_integrations_over_a_plane_agree(name):
     experiment = problems.solve(generate.case(HARD_TO_SLICE[name]).problem()).witness.experiment
     assert experiment.confusion().value == pytest.approx(experiment.confusion_again().value, rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("seed", [411048, 411469])
+def test_weighted_draws_that_miss_most_of_a_region_own_up_to_it(seed):
+    experiment = problems.solve(generate.case(seed).problem()).witness.experiment
+    summed, drawn = experiment.confusion(), experiment.confusion_again()
+    assert (summed.method, drawn.method) == ("sums of quadratures", "importance sampling")
+    assert (np.abs(summed.value - drawn.value) <= summed.error + drawn.error).all()
