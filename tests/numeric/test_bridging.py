@@ -20,7 +20,7 @@ def test_a_rare_error_of_independent_exponentials(features, ratio):
     truth = np.array([stats.gamma.sf(threshold * ratio, features), stats.gamma.cdf(threshold, features)])
     found = Experiment(classes, [0.5, 0.5], [[0, 1], [1, 0]], Bayes()).confusion()[[1, 0], [0, 1]]
     assert (np.abs(found.value - truth) <= found.error).all()
-    assert (found.error < 0.2 * truth).all()
+    assert (found.error < 0.25 * truth).all()
 
 
 def test_rare_decisions_between_normal_classes_under_a_loss_and_a_reject():

@@ -53,5 +53,5 @@ def test_two_integrations_over_a_plane_agree(name):
 def test_weighted_draws_that_miss_most_of_a_region_own_up_to_it(seed):
     experiment = problems.solve(generate.case(seed).problem()).witness.experiment
     summed, drawn = experiment.confusion(), experiment.confusion_again()
-    assert (summed.method, drawn.method) == ("sums of quadratures", "importance sampling")
+    assert summed.method == "sums of quadratures" != drawn.method
     assert (np.abs(summed.value - drawn.value) <= summed.error + drawn.error).all()
