@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from flint import arb, ctx
-from sympy import Add, Dummy, Expr, Mul, Rational, S, Symbol, exp, expand, log
+from sympy import Add, Dummy, Expr, Mul, Rational, S, Symbol, exp, expand, log, together
 
 from derive.balls import ball, ball_function, rational
 from derive.cases import doubt
@@ -147,9 +147,7 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
     octaves = (4, 8, 16, 32, 64, 128) if end.is_finite and end != 0 else (4, 8, 16, 32, 64, 128, 512, 2048)
     starts = [(reach.max(arb(1)) * arb(2) ** octave).upper() for octave in octaves]
     for order in range(4):
-        moved = [
-            Term(*(expand(e.xreplace({x: place}), power_exp=False) for e in (u.factor, u.exponent))) for u in terms
-        ]
+        moved = [Term(*(_opened(e.xreplace({x: place}), t) for e in (u.factor, u.exponent))) for u in terms]
         sums = [
             Add(
                 *[Mul(u.factor, exp(u.exponent - lead.exponent, evaluate=False), evaluate=False) for u in moved],
@@ -169,6 +167,15 @@ def _clear_of_end(function: Scaled, end: Expr, other: Expr, inward: int) -> tupl
         raise Undecided(f"the densities could not be compared all the way to {end}; they may cross without end")
     doubt(f"no threshold was sought within {float(1 / starts[3]):.0e} of {end}")
     return near, function.sign_at(near)
+
+
+def _opened(expression: Expr, t: Symbol) -> Expr:
+    """Multiplied out, and fractions over one denominator, so that leading terms that cancel are gone."""
+    if expression.is_Add and expression.is_rational_function(t):
+        top, bottom = together(expression).as_numer_denom()
+        if bottom.has(t) and not expand(bottom).as_independent(t)[1].as_base_exp()[0].is_Symbol:
+            return expand(top) / expand(bottom)
+    return expand(expression, power_exp=False)
 
 
 def _tidy_guess(place: arb) -> Expr:

@@ -113,6 +113,7 @@ class Weighted(Decider):
     ) -> None:
         self.models, self.log_weights, self.loss, self.doubt = models, log_weights, loss, doubt
         self.actions = len(loss)
+        self.on_counts = all(model.discrete for model in models)  # where a single point of ties has probability
         self.order = list(order or range(self.actions))
         self.pairs = list(combinations(self.order, 2))
         self.count = len(self.pairs)
@@ -226,7 +227,7 @@ class Weighted(Decider):
         return changes | ~self._beaten(negative[..., 1:], ~unsure)[np.array(self.pairs)].any(1)
 
     def decide(self, x: Array) -> Array:
-        if all(model.discrete for model in self.models):
+        if self.on_counts:
             margins, noise = self.bounded(x)
             return self.winner(lambda which: (margins + noise)[which, np.arange(len(x))], len(x))
         logs = self._logs(x)
@@ -316,5 +317,5 @@ def decider_for(rule: Rule, models: Sequence[Model], priors: Array, loss: Array)
     doubt = 8 * max(0.0 if isinstance(model, Normal | MultiNormal) else model.noise for model in models)
     kind = NearestMean if isinstance(rule, Euclidean) and models[0].dimension > 1 else Weighted
     nearest = kind(normals, peaks.min() - peaks, own, doubt=doubt)
-    nearest.unit = 2 * unit
+    nearest.unit, nearest.on_counts = 2 * unit, all(model.discrete for model in models)
     return nearest

@@ -215,8 +215,9 @@ def confusion(found: Regions, truth: Sequence[Model], actions: int) -> Estimate:
     own = np.array([(t[:, None] == model.kinks).any(1) & (found.errors <= EPS * np.abs(t)) for model in truth]).T
     disputed = owner[:, :-1] @ (left + right * ~own) + owner[:, 1:] @ (right + left * ~own)
     # Where a density falls to zero at an edge, another may win a sliver that is thinner than a float's last digit.
-    beside = [m.mass(m.kinks - EPS * np.abs(m.kinks), m.kinks + EPS * np.abs(m.kinks))[0] for m in truth]
-    disputed = disputed + [each[each < _SLIVER].sum() for each in beside]
+    kinks = kinks_of(truth)
+    slivers = [model.mass(kinks - EPS * np.abs(kinks), kinks + EPS * np.abs(kinks))[0] for model in truth]
+    disputed = disputed + [each[each < _SLIVER].sum() for each in slivers]
     return Estimate(owner @ masses[:n], owner @ errors[:n] + disputed, "quadrature")
 
 

@@ -37,7 +37,7 @@ def _lobatto(n: int) -> tuple[Array, Array]:
 NODES, WEIGHTS = gauss(20)
 _CHECK_NODES, _CHECK_WEIGHTS = _lobatto(17)
 _BOTH = np.concatenate([NODES, _CHECK_NODES])
-_LAST_TERMS = 6 * WEIGHTS[:, None] * special.eval_sh_legendre([18, 19], NODES[:, None])  # about orthonormal
+_TERMS = 6 * WEIGHTS[:, None] * special.eval_sh_legendre([9, 10, 18, 19], NODES[:, None])  # about orthonormal
 _QUARTERS, _SIXTEENTHS = np.arange(1, 4) / 4, np.arange(1, 16) / 16
 
 
@@ -73,10 +73,11 @@ def _apply(f: Integrand, a: Array, b: Array, soft: Array) -> tuple[Array, ...]:
     fine = values[..., :n] @ WEIGHTS
     gap = np.abs(fine - values[..., n:] @ _CHECK_WEIGHTS)
     rounding = noise[..., :n] @ WEIGHTS
-    # Two rules can agree by chance across a steep step. The highest terms show it; where all is smooth their
-    # square is below the gap.
-    wiggle = np.maximum(np.abs(values[..., :n] @ _LAST_TERMS).sum(-1) - 2 * rounding, 0)
-    rough = wiggle * np.fmin(wiggle / (np.abs(values[..., :n]) @ WEIGHTS), 1)
+    # Two rules can agree by chance across a step or a cusp. There the Legendre terms fall slowly, so their rate
+    # of fall is carried on from the highest to those that the rule leaves out.
+    terms = np.abs(values[..., :n] @ _TERMS)
+    middle, highest = terms[..., :2].sum(-1), np.maximum(terms[..., 2:].sum(-1) - 2 * rounding, 0)
+    rough = highest * np.fmin(highest / middle, 1) ** 2
     return fine, np.where(np.isnan(gap), np.inf, gap), rounding, np.nan_to_num(rough)
 
 

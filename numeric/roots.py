@@ -10,8 +10,7 @@ from numeric.estimate import EPS, Array
 Functions = Callable[[Array, Array], Array]
 
 _ZOOM = np.linspace(0, 1, 17)
-_PARTS, _DEPTH = 6, 10
-_ONWARD = np.array([[0.0, 1], [-1, -3], [2, 3]])  # the next of three values, on a line and on a parabola
+_AROUND, _DEPTH = np.arange(-1, 8) / 6, 10
 
 
 def bracketed(f: Functions, a: Array, b: Array, fa: Array, fb: Array, tolerance: Array | float = 0.0) -> Array:
@@ -69,17 +68,12 @@ def may_vanish(x: Array, values: Array, kinked: Array, ripple: float) -> Array:
     return changes | (eventful & _near_zero(values, steps, slopes))
 
 
-def _may_turn(values: Array) -> Array:
-    """For each of equal steps: whether the slope changes sign beside it, or sinks so that it might between samples."""
-    rises = np.diff(values)
-    # Beyond each end the slope is continued in two ways, and either may show a turn.
-    first, last = ((inner @ _ONWARD).T[..., None] for inner in (rises[:, 2::-1], rises[:, -3:]))
-    rises = np.concatenate([first, [rises, rises], last], -1)
-    size = np.abs(rises)
-    before, here, after = size[..., :-2], size[..., 1:-1], size[..., 2:]
-    sinks = (here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after))
-    flips = np.diff(rises < 0)
-    return np.logical_or(*(flips[..., :-1] | flips[..., 1:] | _beside(sinks[..., :-1] | sinks[..., 1:])))
+def _may_turn(slopes: Array) -> Array:
+    """For each step: whether the slope changes sign beside it, or sinks so that it might between samples."""
+    size = np.abs(slopes)
+    before, here, after = size[:, :-2], size[:, 1:-1], size[:, 2:]
+    sinks = np.pad((here <= np.minimum(before, after)) & (2 * here < np.maximum(before, after)), ((0, 0), (1, 1)))
+    return _beside(np.diff(slopes < 0) | sinks[:, :-1] | sinks[:, 1:])
 
 
 def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[Array, Array]:
@@ -93,11 +87,15 @@ def all_roots(f: Functions, a: Array, b: Array, fa: Array, fb: Array) -> tuple[A
         cell, a, b, fa, fb = (v[~done] for v in (cell, a, b, fa, fb))
         if not len(a):
             break
-        x = np.linspace(a, b, _PARTS + 1, axis=1)
-        inner = f(x[:, 1:-1].ravel(), np.repeat(cell, _PARTS - 1)).reshape(len(a), -1)
-        values = np.column_stack([fa, inner, fb])
+        # With a step beyond each end, which shows a turn just inside it.
+        x = a[:, None] + (b - a)[:, None] * _AROUND
+        x[:, -2] = b
+        values = f(x.ravel(), np.repeat(cell, len(_AROUND))).reshape(x.shape)
+        values[:, 1], values[:, -2] = fa, fb  # as the neighbouring intervals see them
         steps, changes = np.diff(x), np.diff(values < 0)
-        unsure = (changes | _near_zero(values, steps, np.diff(values) / steps)) & _may_turn(values)
+        slopes = np.diff(values) / steps
+        unsure = (changes | _near_zero(values, steps, slopes)) & _may_turn(slopes)
+        x, values, changes, unsure = (each[:, 1:-1] for each in (x, values, changes, unsure))
         plain, (cell, a, b, fa, fb) = (
             [cell[row], x[row, i], x[row, i + 1], values[row, i], values[row, i + 1]]
             for row, i in map(np.nonzero, (changes & ~unsure, unsure))

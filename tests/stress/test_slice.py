@@ -26,6 +26,8 @@ HARD_TO_CHECK = {
     "the nearest mean, with features of unlike scales": 301927,
     "the nearest mean, beside a nearly singular class": 304932,
     "a layer beside a junction, thinner than a quadrature's first node": 401340,
+    "a tie between two distances at a count": 504749,
+    "two Cauchy tails whose leading terms cancel": 503905,
     "two tails that merge": 103134,
     "two classes with one mean": 101024,
 }
@@ -33,6 +35,8 @@ HARD_TO_SLICE = {
     "a junction of three regions beside a tangency": 5193,
     "two classes that sample the same points": 303770,
     "a sliver beside two close scan points": 103030,
+    "a sharp dip at the start of a long step": 500843,
+    "a cusp where a boundary runs along the slices": 502715,
     "a boundary across a narrow ridge": 304878,
     "three roots within one step of the scan": 200006,
 }
@@ -55,3 +59,7 @@ def test_weighted_draws_that_miss_most_of_a_region_own_up_to_it(seed):
     summed, drawn = experiment.confusion(), experiment.confusion_again()
     assert summed.method == "sums of quadratures" != drawn.method
     assert (np.abs(summed.value - drawn.value) <= summed.error + drawn.error).all()
+
+
+def test_a_sliver_thinner_than_a_float_at_another_class_s_edge_fails_no_check():
+    assert judge.judge(501446)[0] == "labelled unverified"
