@@ -50,7 +50,10 @@ def test_a_hard_problem_is_verified_and_agrees_with_brute_force(name):
 @pytest.mark.parametrize("name", HARD_TO_SLICE)
 def test_two_integrations_over_a_plane_agree(name):
     experiment = problems.solve(generate.case(HARD_TO_SLICE[name]).problem()).witness.experiment
-    assert experiment.confusion().value == pytest.approx(experiment.confusion_again().value, rel=1e-10, abs=0)
+    first, second = experiment.confusion(), experiment.confusion_again()
+    assert (np.abs(first.value - second.value) <= first.error + second.error).all()
+    known = first.error < first.value  # not so of a band that is as thin as rounding
+    assert first.value[known] == pytest.approx(second.value[known], rel=1e-10, abs=0)
 
 
 @pytest.mark.parametrize("seed", [411048, 411469])
