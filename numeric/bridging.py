@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from numeric.decide import Decider, Weighted
-from numeric.estimate import Array
+from numeric.estimate import EPS, Array
 from numeric.model import Model, MultiNormal, is_product, log_sum
 from numeric.survey import meeting
 
@@ -34,7 +34,9 @@ class _Table:
             centres = self.starts + self.widths / 2
         first, s = own.logpdf(centres), _SHARES[:, None]
         logs = (1 - s) * first + s * rival.logpdf(centres)
-        logs = np.where((first > -np.inf) & (logs < np.inf), logs, -np.inf)
+        # A draw from between two neighbouring floats would lie on an edge, and so in both supports.
+        roomy = self.widths > 64 * EPS * np.abs(self.starts) + 1e-299
+        logs = np.where(roomy & (first > -np.inf) & (logs < np.inf), logs, -np.inf)
         self.log_masses = log_sum((logs + np.log(self.widths)).T)[0]
         self.logs = np.vstack([logs.T - self.log_masses, np.full(len(_SHARES), -np.inf)])  # the last row is outside
 

@@ -28,6 +28,7 @@ HARD_TO_CHECK = {
     "a layer beside a junction, thinner than a quadrature's first node": 401340,
     "a tie between two distances at a count": 504749,
     "two Cauchy tails whose leading terms cancel": 503905,
+    "supports that touch, under weighted draws": 602743,
     "two tails that merge": 103134,
     "two classes with one mean": 101024,
 }
