@@ -261,8 +261,10 @@ class Sensitivity:
                 return ends
             return states_at(values[: len(values) // 2 + 1]) | states_at(values[len(values) // 2 :])
 
-        places = _grid(question) if self._moves_one_way else self._places(state)
-        if not self._moves_one_way:
+        if self._moves_one_way:
+            places = _grid(question)
+        else:
+            places = self._places(state)
             doubt("a change was sought between the values of a grid, so two changes close together could be missed")
         states = [(value, s) for value, s in states_at(places).items() if s is not None]
         changes = [(one, other) for one, other in pairwise(states) if one[1] != other[1]]

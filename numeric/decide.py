@@ -250,9 +250,9 @@ class NearestMean(Weighted):
     def _means(self) -> Array:
         return np.array([model.mean for model in self.models])
 
-    def _terms(self, r: Any, s: int, x: Array) -> Array:
+    def _plane(self, r: Any, s: int, x: Array) -> Array:
         first, second = self._means[r], self._means[s]
-        return np.asarray((first - second) * (x - (first + second) / 2) * 2 / self.unit)
+        return np.asarray(((first - second) * (x - (first + second) / 2) * 2 / self.unit).sum(-1))
 
     def bounded(self, x: Array) -> tuple[Array, Array]:
         values, noise = super().bounded(x)
@@ -261,21 +261,18 @@ class NearestMean(Weighted):
             size = np.where(first != second, np.abs(first) + np.abs(second), 0)
             rounding = 8 * EPS * (np.abs(x - (first + second) / 2) @ size + (np.abs(x) + size) @ np.abs(first - second))
             pair = self.pair_number[r, s]
-            values[pair], noise[pair] = self._terms(r, s, x).sum(-1), rounding / self.unit + self.doubt
+            values[pair], noise[pair] = self._plane(r, s, x), rounding / self.unit + self.doubt
         return values, noise
 
     def by_planes(self) -> Written:
-        def margin(r: Any, s: int, x: Array) -> Array:
-            return np.asarray(self._terms(r, s, x).sum(-1))
-
         def decide(x: Array) -> Array:
             best = np.zeros(len(x), int)
             for challenger in range(1, len(self.models)):
-                best = np.where(margin(best, challenger, x) < 0, challenger, best)
+                best = np.where(self._plane(best, challenger, x) < 0, challenger, best)
             return best
 
         pairs = combinations(range(len(self.models)), 2)
-        return Written(Typed(decide, [partial(margin, *pair) for pair in pairs]), self.actions)
+        return Written(Typed(decide, [partial(self._plane, *pair) for pair in pairs]), self.actions)
 
 
 def zero_one(classes: int, actions: int) -> Array:

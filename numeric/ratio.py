@@ -64,8 +64,9 @@ class Atoms(Curve):
         real = ~np.isnan(values)
         self.values, groups = _grouped(values[real], noise[real])
         self.masses, self.errors = (np.array([np.bincount(groups, row[real]) for row in v]) for v in (masses, errors))
-        self.draws, self.sampled, self.counts = draws, draws > 0, np.bincount(groups)
-        self.atoms = self.values[self.counts > 30] if draws else self.values
+        self.draws, self.sampled = draws, draws > 0
+        self.recurring = self.values[np.bincount(groups) > 30]  # among draws, the values that have probability
+        self.atoms = self.recurring if draws else self.values
         self.method = f"simulation, {draws} draws" if draws else "direct summation"
         both = np.pad([self.masses, self.errors], ((0, 0), (0, 0), (1, 1))).astype(np.longdouble)
         self._sums = np.array([both[..., :-1].cumsum(2), both[..., :0:-1].cumsum(2)[..., ::-1]], float)
@@ -100,18 +101,18 @@ class Bridged(Curve):
         super().__init__(models)
         bridges = [bridging.between(models[0], models[1])]
         x, log_density, _ = bridging.draws(models, bridges, 2 * sampling.draws_for(models[0]), seed)
-        self.weights = np.nan_to_num(np.exp([model.logpdf(x) - log_density for model in models])) / len(x)
-        self.table = Atoms(models, x, self.weights, self.weights**2)
-        self.atoms = self.table.values[self.table.counts > 30]
+        weights = np.nan_to_num(np.exp([model.logpdf(x) - log_density for model in models])) / len(x)
+        self.table, self.draws = Atoms(models, x, weights, weights**2), len(x)
+        self.atoms = self.table.recurring
         # The heaviest draws beside a level tell how much a thinly sampled side may have missed.
         self.heaviest = self.table.errors / np.maximum(self.table.masses, FLOOR)
 
     def rates(self, levels: Array, ties_to: int = 0) -> Estimate:
-        found, n = self.table.rates(levels, ties_to), self.weights.shape[1]
+        found = self.table.rates(levels, ties_to)
         cut = np.searchsorted(self.table.values, levels)
         beside = np.clip(cut[:, None] + [-1, 0], 0, len(self.table.values) - 1)
         heaviest = self.heaviest[:, beside].max(2).T[:, None]
-        error = sampling.SIGMAS * np.sqrt(np.maximum(found.error - found.value**2 / n, 0))
+        error = sampling.SIGMAS * np.sqrt(np.maximum(found.error - found.value**2 / self.draws, 0))
         error += sampling.SIGMAS**2 * heaviest + FLOOR
         # Of a class's two rates, the better known gives the other.
         known = error[:, :1] <= error[:, 1:]

@@ -25,7 +25,7 @@ from problems.quantities.probabilities import observed_confusion
 from problems.quantities.quantity import CASES, MODELS, TWO_CLASSES, TWO_DECISIONS, Quantity, need
 from problems.witness import Witness, experiment, floats
 
-_LOG_OF_LARGEST_FLOAT = 690
+_WIDEST_LOG = 690  # ln 1e300: beyond it, either way, floats run out
 
 
 def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
@@ -46,7 +46,7 @@ def _check_ratio(witness: Witness, claim: Expr) -> Iterator[Check]:
 
 def _check_level(witness: Witness, claim: Expr) -> Iterator[Check]:
     trial = witness.experiment
-    if claim not in (0, oo) and abs(floats(logarithm := ln(claim))) > _LOG_OF_LARGEST_FLOAT:
+    if claim not in (0, oo) and abs(floats(logarithm := ln(claim))) > _WIDEST_LOG:
         found = trial.log_level_again() if is_estimated(claim) else trial.log_level()
         yield against(logarithm, relabelled(found, f"{found.method}, in logarithms"))
         return
